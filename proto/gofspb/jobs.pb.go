@@ -76,6 +76,61 @@ func (JobStatus_State) EnumDescriptor() ([]byte, []int) {
 	return file_gofspb_jobs_proto_rawDescGZIP(), []int{5, 0}
 }
 
+type Timeline_Attempt_Outcome int32
+
+const (
+	Timeline_Attempt_RUNNING   Timeline_Attempt_Outcome = 0
+	Timeline_Attempt_SUCCEEDED Timeline_Attempt_Outcome = 1
+	Timeline_Attempt_FAILED    Timeline_Attempt_Outcome = 2
+	Timeline_Attempt_GIVEN_UP  Timeline_Attempt_Outcome = 3 // another attempt won, or the job stopped
+	Timeline_Attempt_LOST      Timeline_Attempt_Outcome = 4 // its worker went away, or the map output that it needed
+)
+
+// Enum value maps for Timeline_Attempt_Outcome.
+var (
+	Timeline_Attempt_Outcome_name = map[int32]string{
+		0: "RUNNING",
+		1: "SUCCEEDED",
+		2: "FAILED",
+		3: "GIVEN_UP",
+		4: "LOST",
+	}
+	Timeline_Attempt_Outcome_value = map[string]int32{
+		"RUNNING":   0,
+		"SUCCEEDED": 1,
+		"FAILED":    2,
+		"GIVEN_UP":  3,
+		"LOST":      4,
+	}
+)
+
+func (x Timeline_Attempt_Outcome) Enum() *Timeline_Attempt_Outcome {
+	p := new(Timeline_Attempt_Outcome)
+	*p = x
+	return p
+}
+
+func (x Timeline_Attempt_Outcome) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Timeline_Attempt_Outcome) Descriptor() protoreflect.EnumDescriptor {
+	return file_gofspb_jobs_proto_enumTypes[1].Descriptor()
+}
+
+func (Timeline_Attempt_Outcome) Type() protoreflect.EnumType {
+	return &file_gofspb_jobs_proto_enumTypes[1]
+}
+
+func (x Timeline_Attempt_Outcome) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Timeline_Attempt_Outcome.Descriptor instead.
+func (Timeline_Attempt_Outcome) EnumDescriptor() ([]byte, []int) {
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{10, 0, 0}
+}
+
 // What a job is, apart from its input.
 type JobSpec struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -780,6 +835,7 @@ type JobRecord struct {
 	OutputInode   int64             `protobuf:"varint,4,opt,name=output_inode,json=outputInode,proto3" json:"output_inode,omitempty"`
 	Request       *SubmitJobRequest `protobuf:"bytes,5,opt,name=request,proto3" json:"request,omitempty"`
 	Logs          []*TaskLog        `protobuf:"bytes,6,rep,name=logs,proto3" json:"logs,omitempty"`
+	Timeline      *Timeline         `protobuf:"bytes,7,opt,name=timeline,proto3" json:"timeline,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -856,6 +912,66 @@ func (x *JobRecord) GetLogs() []*TaskLog {
 	return nil
 }
 
+func (x *JobRecord) GetTimeline() *Timeline {
+	if x != nil {
+		return x.Timeline
+	}
+	return nil
+}
+
+// Where and when a job's tasks have run.
+type Timeline struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Workers       []*Timeline_Worker     `protobuf:"bytes,1,rep,name=workers,proto3" json:"workers,omitempty"`
+	LeftOut       int32                  `protobuf:"varint,2,opt,name=left_out,json=leftOut,proto3" json:"left_out,omitempty"` // attempts that were not kept
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Timeline) Reset() {
+	*x = Timeline{}
+	mi := &file_gofspb_jobs_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Timeline) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Timeline) ProtoMessage() {}
+
+func (x *Timeline) ProtoReflect() protoreflect.Message {
+	mi := &file_gofspb_jobs_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Timeline.ProtoReflect.Descriptor instead.
+func (*Timeline) Descriptor() ([]byte, []int) {
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Timeline) GetWorkers() []*Timeline_Worker {
+	if x != nil {
+		return x.Workers
+	}
+	return nil
+}
+
+func (x *Timeline) GetLeftOut() int32 {
+	if x != nil {
+		return x.LeftOut
+	}
+	return 0
+}
+
 type JobRecords struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Jobs          []*JobRecord           `protobuf:"bytes,1,rep,name=jobs,proto3" json:"jobs,omitempty"`              // each with its spec and status
@@ -866,7 +982,7 @@ type JobRecords struct {
 
 func (x *JobRecords) Reset() {
 	*x = JobRecords{}
-	mi := &file_gofspb_jobs_proto_msgTypes[10]
+	mi := &file_gofspb_jobs_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -878,7 +994,7 @@ func (x *JobRecords) String() string {
 func (*JobRecords) ProtoMessage() {}
 
 func (x *JobRecords) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[10]
+	mi := &file_gofspb_jobs_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -891,7 +1007,7 @@ func (x *JobRecords) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobRecords.ProtoReflect.Descriptor instead.
 func (*JobRecords) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{10}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *JobRecords) GetJobs() []*JobRecord {
@@ -917,7 +1033,7 @@ type ListJobsRequest struct {
 
 func (x *ListJobsRequest) Reset() {
 	*x = ListJobsRequest{}
-	mi := &file_gofspb_jobs_proto_msgTypes[11]
+	mi := &file_gofspb_jobs_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -929,7 +1045,7 @@ func (x *ListJobsRequest) String() string {
 func (*ListJobsRequest) ProtoMessage() {}
 
 func (x *ListJobsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[11]
+	mi := &file_gofspb_jobs_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -942,7 +1058,7 @@ func (x *ListJobsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListJobsRequest.ProtoReflect.Descriptor instead.
 func (*ListJobsRequest) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{11}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListJobsRequest) GetAll() bool {
@@ -964,7 +1080,7 @@ type TaskLog struct {
 
 func (x *TaskLog) Reset() {
 	*x = TaskLog{}
-	mi := &file_gofspb_jobs_proto_msgTypes[12]
+	mi := &file_gofspb_jobs_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -976,7 +1092,7 @@ func (x *TaskLog) String() string {
 func (*TaskLog) ProtoMessage() {}
 
 func (x *TaskLog) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[12]
+	mi := &file_gofspb_jobs_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -989,7 +1105,7 @@ func (x *TaskLog) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskLog.ProtoReflect.Descriptor instead.
 func (*TaskLog) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{12}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *TaskLog) GetAttempt() int32 {
@@ -1022,7 +1138,7 @@ type TaskLogs struct {
 
 func (x *TaskLogs) Reset() {
 	*x = TaskLogs{}
-	mi := &file_gofspb_jobs_proto_msgTypes[13]
+	mi := &file_gofspb_jobs_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1034,7 +1150,7 @@ func (x *TaskLogs) String() string {
 func (*TaskLogs) ProtoMessage() {}
 
 func (x *TaskLogs) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[13]
+	mi := &file_gofspb_jobs_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1047,7 +1163,7 @@ func (x *TaskLogs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskLogs.ProtoReflect.Descriptor instead.
 func (*TaskLogs) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{13}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *TaskLogs) GetLogs() []*TaskLog {
@@ -1069,7 +1185,7 @@ type WorkerOrder struct {
 
 func (x *WorkerOrder) Reset() {
 	*x = WorkerOrder{}
-	mi := &file_gofspb_jobs_proto_msgTypes[14]
+	mi := &file_gofspb_jobs_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1081,7 +1197,7 @@ func (x *WorkerOrder) String() string {
 func (*WorkerOrder) ProtoMessage() {}
 
 func (x *WorkerOrder) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[14]
+	mi := &file_gofspb_jobs_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1094,7 +1210,7 @@ func (x *WorkerOrder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerOrder.ProtoReflect.Descriptor instead.
 func (*WorkerOrder) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{14}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *WorkerOrder) GetJob() string {
@@ -1132,7 +1248,7 @@ type OpenJobRequest struct {
 
 func (x *OpenJobRequest) Reset() {
 	*x = OpenJobRequest{}
-	mi := &file_gofspb_jobs_proto_msgTypes[15]
+	mi := &file_gofspb_jobs_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1144,7 +1260,7 @@ func (x *OpenJobRequest) String() string {
 func (*OpenJobRequest) ProtoMessage() {}
 
 func (x *OpenJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[15]
+	mi := &file_gofspb_jobs_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1157,7 +1273,7 @@ func (x *OpenJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenJobRequest.ProtoReflect.Descriptor instead.
 func (*OpenJobRequest) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{15}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *OpenJobRequest) GetNode() string {
@@ -1204,7 +1320,7 @@ type WorkerInfo struct {
 
 func (x *WorkerInfo) Reset() {
 	*x = WorkerInfo{}
-	mi := &file_gofspb_jobs_proto_msgTypes[16]
+	mi := &file_gofspb_jobs_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1216,7 +1332,7 @@ func (x *WorkerInfo) String() string {
 func (*WorkerInfo) ProtoMessage() {}
 
 func (x *WorkerInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[16]
+	mi := &file_gofspb_jobs_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1229,7 +1345,7 @@ func (x *WorkerInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerInfo.ProtoReflect.Descriptor instead.
 func (*WorkerInfo) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{16}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *WorkerInfo) GetSlots() int32 {
@@ -1255,7 +1371,7 @@ type TaskSetup struct {
 
 func (x *TaskSetup) Reset() {
 	*x = TaskSetup{}
-	mi := &file_gofspb_jobs_proto_msgTypes[17]
+	mi := &file_gofspb_jobs_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1267,7 +1383,7 @@ func (x *TaskSetup) String() string {
 func (*TaskSetup) ProtoMessage() {}
 
 func (x *TaskSetup) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[17]
+	mi := &file_gofspb_jobs_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1280,7 +1396,7 @@ func (x *TaskSetup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskSetup.ProtoReflect.Descriptor instead.
 func (*TaskSetup) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{17}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *TaskSetup) GetSpec() *JobSpec {
@@ -1345,7 +1461,7 @@ type MapOutputs struct {
 
 func (x *MapOutputs) Reset() {
 	*x = MapOutputs{}
-	mi := &file_gofspb_jobs_proto_msgTypes[18]
+	mi := &file_gofspb_jobs_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1357,7 +1473,7 @@ func (x *MapOutputs) String() string {
 func (*MapOutputs) ProtoMessage() {}
 
 func (x *MapOutputs) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[18]
+	mi := &file_gofspb_jobs_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1370,7 +1486,7 @@ func (x *MapOutputs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapOutputs.ProtoReflect.Descriptor instead.
 func (*MapOutputs) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{18}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *MapOutputs) GetNode() string {
@@ -1418,7 +1534,7 @@ type Task struct {
 
 func (x *Task) Reset() {
 	*x = Task{}
-	mi := &file_gofspb_jobs_proto_msgTypes[19]
+	mi := &file_gofspb_jobs_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1430,7 +1546,7 @@ func (x *Task) String() string {
 func (*Task) ProtoMessage() {}
 
 func (x *Task) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[19]
+	mi := &file_gofspb_jobs_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1443,7 +1559,7 @@ func (x *Task) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Task.ProtoReflect.Descriptor instead.
 func (*Task) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{19}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Task) GetJob() string {
@@ -1518,7 +1634,7 @@ type TaskResult struct {
 
 func (x *TaskResult) Reset() {
 	*x = TaskResult{}
-	mi := &file_gofspb_jobs_proto_msgTypes[20]
+	mi := &file_gofspb_jobs_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1530,7 +1646,7 @@ func (x *TaskResult) String() string {
 func (*TaskResult) ProtoMessage() {}
 
 func (x *TaskResult) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[20]
+	mi := &file_gofspb_jobs_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1543,7 +1659,7 @@ func (x *TaskResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskResult.ProtoReflect.Descriptor instead.
 func (*TaskResult) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{20}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *TaskResult) GetAttempt() int32 {
@@ -1606,7 +1722,7 @@ type FetchRequest struct {
 
 func (x *FetchRequest) Reset() {
 	*x = FetchRequest{}
-	mi := &file_gofspb_jobs_proto_msgTypes[21]
+	mi := &file_gofspb_jobs_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1618,7 +1734,7 @@ func (x *FetchRequest) String() string {
 func (*FetchRequest) ProtoMessage() {}
 
 func (x *FetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[21]
+	mi := &file_gofspb_jobs_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1631,7 +1747,7 @@ func (x *FetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchRequest.ProtoReflect.Descriptor instead.
 func (*FetchRequest) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{21}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *FetchRequest) GetJob() string {
@@ -1665,7 +1781,7 @@ type FetchReply struct {
 
 func (x *FetchReply) Reset() {
 	*x = FetchReply{}
-	mi := &file_gofspb_jobs_proto_msgTypes[22]
+	mi := &file_gofspb_jobs_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1677,7 +1793,7 @@ func (x *FetchReply) String() string {
 func (*FetchReply) ProtoMessage() {}
 
 func (x *FetchReply) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[22]
+	mi := &file_gofspb_jobs_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1690,7 +1806,7 @@ func (x *FetchReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchReply.ProtoReflect.Descriptor instead.
 func (*FetchReply) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{22}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *FetchReply) GetRefusal() string {
@@ -1698,6 +1814,158 @@ func (x *FetchReply) GetRefusal() string {
 		return x.Refusal
 	}
 	return ""
+}
+
+type Timeline_Attempt struct {
+	state         protoimpl.MessageState   `protogen:"open.v1"`
+	Number        int32                    `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
+	Reduce        bool                     `protobuf:"varint,2,opt,name=reduce,proto3" json:"reduce,omitempty"`
+	Task          int32                    `protobuf:"varint,3,opt,name=task,proto3" json:"task,omitempty"`   // among the job's maps, or its reduces
+	Local         bool                     `protobuf:"varint,4,opt,name=local,proto3" json:"local,omitempty"` // a map whose input is on its node
+	StartMs       int64                    `protobuf:"varint,5,opt,name=start_ms,json=startMs,proto3" json:"start_ms,omitempty"`
+	EndMs         int64                    `protobuf:"varint,6,opt,name=end_ms,json=endMs,proto3" json:"end_ms,omitempty"`
+	Outcome       Timeline_Attempt_Outcome `protobuf:"varint,7,opt,name=outcome,proto3,enum=gofs.cluster.Timeline_Attempt_Outcome" json:"outcome,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Timeline_Attempt) Reset() {
+	*x = Timeline_Attempt{}
+	mi := &file_gofspb_jobs_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Timeline_Attempt) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Timeline_Attempt) ProtoMessage() {}
+
+func (x *Timeline_Attempt) ProtoReflect() protoreflect.Message {
+	mi := &file_gofspb_jobs_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Timeline_Attempt.ProtoReflect.Descriptor instead.
+func (*Timeline_Attempt) Descriptor() ([]byte, []int) {
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{10, 0}
+}
+
+func (x *Timeline_Attempt) GetNumber() int32 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Timeline_Attempt) GetReduce() bool {
+	if x != nil {
+		return x.Reduce
+	}
+	return false
+}
+
+func (x *Timeline_Attempt) GetTask() int32 {
+	if x != nil {
+		return x.Task
+	}
+	return 0
+}
+
+func (x *Timeline_Attempt) GetLocal() bool {
+	if x != nil {
+		return x.Local
+	}
+	return false
+}
+
+func (x *Timeline_Attempt) GetStartMs() int64 {
+	if x != nil {
+		return x.StartMs
+	}
+	return 0
+}
+
+func (x *Timeline_Attempt) GetEndMs() int64 {
+	if x != nil {
+		return x.EndMs
+	}
+	return 0
+}
+
+func (x *Timeline_Attempt) GetOutcome() Timeline_Attempt_Outcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return Timeline_Attempt_RUNNING
+}
+
+type Timeline_Worker struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Node          string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"` // its datanode's ID
+	Host          string                 `protobuf:"bytes,2,opt,name=host,proto3" json:"host,omitempty"`
+	Attempts      []*Timeline_Attempt    `protobuf:"bytes,3,rep,name=attempts,proto3" json:"attempts,omitempty"` // in the order of their starts
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Timeline_Worker) Reset() {
+	*x = Timeline_Worker{}
+	mi := &file_gofspb_jobs_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Timeline_Worker) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Timeline_Worker) ProtoMessage() {}
+
+func (x *Timeline_Worker) ProtoReflect() protoreflect.Message {
+	mi := &file_gofspb_jobs_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Timeline_Worker.ProtoReflect.Descriptor instead.
+func (*Timeline_Worker) Descriptor() ([]byte, []int) {
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{10, 1}
+}
+
+func (x *Timeline_Worker) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *Timeline_Worker) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Timeline_Worker) GetAttempts() []*Timeline_Attempt {
+	if x != nil {
+		return x.Attempts
+	}
+	return nil
 }
 
 var File_gofspb_jobs_proto protoreflect.FileDescriptor
@@ -1779,14 +2047,37 @@ const file_gofspb_jobs_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x123\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x1d.gofs.cluster.JobStatus.StateR\x05state\x12\x18\n" +
 	"\afailure\x18\x03 \x01(\tR\afailure\x12\x10\n" +
-	"\x03log\x18\x04 \x01(\fR\x03log\"\x89\x02\n" +
+	"\x03log\x18\x04 \x01(\fR\x03log\"\xbd\x02\n" +
 	"\tJobRecord\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12)\n" +
 	"\x04spec\x18\x02 \x01(\v2\x15.gofs.cluster.JobSpecR\x04spec\x12/\n" +
 	"\x06status\x18\x03 \x01(\v2\x17.gofs.cluster.JobStatusR\x06status\x12!\n" +
 	"\foutput_inode\x18\x04 \x01(\x03R\voutputInode\x128\n" +
 	"\arequest\x18\x05 \x01(\v2\x1e.gofs.cluster.SubmitJobRequestR\arequest\x12)\n" +
-	"\x04logs\x18\x06 \x03(\v2\x15.gofs.cluster.TaskLogR\x04logs\"Y\n" +
+	"\x04logs\x18\x06 \x03(\v2\x15.gofs.cluster.TaskLogR\x04logs\x122\n" +
+	"\btimeline\x18\a \x01(\v2\x16.gofs.cluster.TimelineR\btimeline\"\xf1\x03\n" +
+	"\bTimeline\x127\n" +
+	"\aworkers\x18\x01 \x03(\v2\x1d.gofs.cluster.Timeline.WorkerR\aworkers\x12\x19\n" +
+	"\bleft_out\x18\x02 \x01(\x05R\aleftOut\x1a\xa2\x02\n" +
+	"\aAttempt\x12\x16\n" +
+	"\x06number\x18\x01 \x01(\x05R\x06number\x12\x16\n" +
+	"\x06reduce\x18\x02 \x01(\bR\x06reduce\x12\x12\n" +
+	"\x04task\x18\x03 \x01(\x05R\x04task\x12\x14\n" +
+	"\x05local\x18\x04 \x01(\bR\x05local\x12\x19\n" +
+	"\bstart_ms\x18\x05 \x01(\x03R\astartMs\x12\x15\n" +
+	"\x06end_ms\x18\x06 \x01(\x03R\x05endMs\x12@\n" +
+	"\aoutcome\x18\a \x01(\x0e2&.gofs.cluster.Timeline.Attempt.OutcomeR\aoutcome\"I\n" +
+	"\aOutcome\x12\v\n" +
+	"\aRUNNING\x10\x00\x12\r\n" +
+	"\tSUCCEEDED\x10\x01\x12\n" +
+	"\n" +
+	"\x06FAILED\x10\x02\x12\f\n" +
+	"\bGIVEN_UP\x10\x03\x12\b\n" +
+	"\x04LOST\x10\x04\x1al\n" +
+	"\x06Worker\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
+	"\x04host\x18\x02 \x01(\tR\x04host\x12:\n" +
+	"\battempts\x18\x03 \x03(\v2\x1e.gofs.cluster.Timeline.AttemptR\battempts\"Y\n" +
 	"\n" +
 	"JobRecords\x12+\n" +
 	"\x04jobs\x18\x01 \x03(\v2\x17.gofs.cluster.JobRecordR\x04jobs\x12\x1e\n" +
@@ -1869,62 +2160,70 @@ func file_gofspb_jobs_proto_rawDescGZIP() []byte {
 	return file_gofspb_jobs_proto_rawDescData
 }
 
-var file_gofspb_jobs_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_gofspb_jobs_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_gofspb_jobs_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_gofspb_jobs_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_gofspb_jobs_proto_goTypes = []any{
-	(JobStatus_State)(0),     // 0: gofs.cluster.JobStatus.State
-	(*JobSpec)(nil),          // 1: gofs.cluster.JobSpec
-	(*Piece)(nil),            // 2: gofs.cluster.Piece
-	(*Split)(nil),            // 3: gofs.cluster.Split
-	(*SideFile)(nil),         // 4: gofs.cluster.SideFile
-	(*SubmitJobRequest)(nil), // 5: gofs.cluster.SubmitJobRequest
-	(*JobStatus)(nil),        // 6: gofs.cluster.JobStatus
-	(*WatchJobRequest)(nil),  // 7: gofs.cluster.WatchJobRequest
-	(*JobRequest)(nil),       // 8: gofs.cluster.JobRequest
-	(*JobReport)(nil),        // 9: gofs.cluster.JobReport
-	(*JobRecord)(nil),        // 10: gofs.cluster.JobRecord
-	(*JobRecords)(nil),       // 11: gofs.cluster.JobRecords
-	(*ListJobsRequest)(nil),  // 12: gofs.cluster.ListJobsRequest
-	(*TaskLog)(nil),          // 13: gofs.cluster.TaskLog
-	(*TaskLogs)(nil),         // 14: gofs.cluster.TaskLogs
-	(*WorkerOrder)(nil),      // 15: gofs.cluster.WorkerOrder
-	(*OpenJobRequest)(nil),   // 16: gofs.cluster.OpenJobRequest
-	(*WorkerInfo)(nil),       // 17: gofs.cluster.WorkerInfo
-	(*TaskSetup)(nil),        // 18: gofs.cluster.TaskSetup
-	(*MapOutputs)(nil),       // 19: gofs.cluster.MapOutputs
-	(*Task)(nil),             // 20: gofs.cluster.Task
-	(*TaskResult)(nil),       // 21: gofs.cluster.TaskResult
-	(*FetchRequest)(nil),     // 22: gofs.cluster.FetchRequest
-	(*FetchReply)(nil),       // 23: gofs.cluster.FetchReply
-	nil,                      // 24: gofs.cluster.JobSpec.SettingsEntry
-	nil,                      // 25: gofs.cluster.JobStatus.CountersEntry
-	nil,                      // 26: gofs.cluster.TaskResult.CountersEntry
+	(JobStatus_State)(0),          // 0: gofs.cluster.JobStatus.State
+	(Timeline_Attempt_Outcome)(0), // 1: gofs.cluster.Timeline.Attempt.Outcome
+	(*JobSpec)(nil),               // 2: gofs.cluster.JobSpec
+	(*Piece)(nil),                 // 3: gofs.cluster.Piece
+	(*Split)(nil),                 // 4: gofs.cluster.Split
+	(*SideFile)(nil),              // 5: gofs.cluster.SideFile
+	(*SubmitJobRequest)(nil),      // 6: gofs.cluster.SubmitJobRequest
+	(*JobStatus)(nil),             // 7: gofs.cluster.JobStatus
+	(*WatchJobRequest)(nil),       // 8: gofs.cluster.WatchJobRequest
+	(*JobRequest)(nil),            // 9: gofs.cluster.JobRequest
+	(*JobReport)(nil),             // 10: gofs.cluster.JobReport
+	(*JobRecord)(nil),             // 11: gofs.cluster.JobRecord
+	(*Timeline)(nil),              // 12: gofs.cluster.Timeline
+	(*JobRecords)(nil),            // 13: gofs.cluster.JobRecords
+	(*ListJobsRequest)(nil),       // 14: gofs.cluster.ListJobsRequest
+	(*TaskLog)(nil),               // 15: gofs.cluster.TaskLog
+	(*TaskLogs)(nil),              // 16: gofs.cluster.TaskLogs
+	(*WorkerOrder)(nil),           // 17: gofs.cluster.WorkerOrder
+	(*OpenJobRequest)(nil),        // 18: gofs.cluster.OpenJobRequest
+	(*WorkerInfo)(nil),            // 19: gofs.cluster.WorkerInfo
+	(*TaskSetup)(nil),             // 20: gofs.cluster.TaskSetup
+	(*MapOutputs)(nil),            // 21: gofs.cluster.MapOutputs
+	(*Task)(nil),                  // 22: gofs.cluster.Task
+	(*TaskResult)(nil),            // 23: gofs.cluster.TaskResult
+	(*FetchRequest)(nil),          // 24: gofs.cluster.FetchRequest
+	(*FetchReply)(nil),            // 25: gofs.cluster.FetchReply
+	nil,                           // 26: gofs.cluster.JobSpec.SettingsEntry
+	nil,                           // 27: gofs.cluster.JobStatus.CountersEntry
+	(*Timeline_Attempt)(nil),      // 28: gofs.cluster.Timeline.Attempt
+	(*Timeline_Worker)(nil),       // 29: gofs.cluster.Timeline.Worker
+	nil,                           // 30: gofs.cluster.TaskResult.CountersEntry
 }
 var file_gofspb_jobs_proto_depIdxs = []int32{
-	24, // 0: gofs.cluster.JobSpec.settings:type_name -> gofs.cluster.JobSpec.SettingsEntry
-	2,  // 1: gofs.cluster.Split.pieces:type_name -> gofs.cluster.Piece
-	1,  // 2: gofs.cluster.SubmitJobRequest.spec:type_name -> gofs.cluster.JobSpec
-	3,  // 3: gofs.cluster.SubmitJobRequest.splits:type_name -> gofs.cluster.Split
-	4,  // 4: gofs.cluster.SubmitJobRequest.files:type_name -> gofs.cluster.SideFile
+	26, // 0: gofs.cluster.JobSpec.settings:type_name -> gofs.cluster.JobSpec.SettingsEntry
+	3,  // 1: gofs.cluster.Split.pieces:type_name -> gofs.cluster.Piece
+	2,  // 2: gofs.cluster.SubmitJobRequest.spec:type_name -> gofs.cluster.JobSpec
+	4,  // 3: gofs.cluster.SubmitJobRequest.splits:type_name -> gofs.cluster.Split
+	5,  // 4: gofs.cluster.SubmitJobRequest.files:type_name -> gofs.cluster.SideFile
 	0,  // 5: gofs.cluster.JobStatus.state:type_name -> gofs.cluster.JobStatus.State
-	25, // 6: gofs.cluster.JobStatus.counters:type_name -> gofs.cluster.JobStatus.CountersEntry
+	27, // 6: gofs.cluster.JobStatus.counters:type_name -> gofs.cluster.JobStatus.CountersEntry
 	0,  // 7: gofs.cluster.JobReport.state:type_name -> gofs.cluster.JobStatus.State
-	1,  // 8: gofs.cluster.JobRecord.spec:type_name -> gofs.cluster.JobSpec
-	6,  // 9: gofs.cluster.JobRecord.status:type_name -> gofs.cluster.JobStatus
-	5,  // 10: gofs.cluster.JobRecord.request:type_name -> gofs.cluster.SubmitJobRequest
-	13, // 11: gofs.cluster.JobRecord.logs:type_name -> gofs.cluster.TaskLog
-	10, // 12: gofs.cluster.JobRecords.jobs:type_name -> gofs.cluster.JobRecord
-	13, // 13: gofs.cluster.TaskLogs.logs:type_name -> gofs.cluster.TaskLog
-	1,  // 14: gofs.cluster.OpenJobRequest.spec:type_name -> gofs.cluster.JobSpec
-	1,  // 15: gofs.cluster.TaskSetup.spec:type_name -> gofs.cluster.JobSpec
-	2,  // 16: gofs.cluster.Task.pieces:type_name -> gofs.cluster.Piece
-	19, // 17: gofs.cluster.Task.sources:type_name -> gofs.cluster.MapOutputs
-	26, // 18: gofs.cluster.TaskResult.counters:type_name -> gofs.cluster.TaskResult.CountersEntry
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	2,  // 8: gofs.cluster.JobRecord.spec:type_name -> gofs.cluster.JobSpec
+	7,  // 9: gofs.cluster.JobRecord.status:type_name -> gofs.cluster.JobStatus
+	6,  // 10: gofs.cluster.JobRecord.request:type_name -> gofs.cluster.SubmitJobRequest
+	15, // 11: gofs.cluster.JobRecord.logs:type_name -> gofs.cluster.TaskLog
+	12, // 12: gofs.cluster.JobRecord.timeline:type_name -> gofs.cluster.Timeline
+	29, // 13: gofs.cluster.Timeline.workers:type_name -> gofs.cluster.Timeline.Worker
+	11, // 14: gofs.cluster.JobRecords.jobs:type_name -> gofs.cluster.JobRecord
+	15, // 15: gofs.cluster.TaskLogs.logs:type_name -> gofs.cluster.TaskLog
+	2,  // 16: gofs.cluster.OpenJobRequest.spec:type_name -> gofs.cluster.JobSpec
+	2,  // 17: gofs.cluster.TaskSetup.spec:type_name -> gofs.cluster.JobSpec
+	3,  // 18: gofs.cluster.Task.pieces:type_name -> gofs.cluster.Piece
+	21, // 19: gofs.cluster.Task.sources:type_name -> gofs.cluster.MapOutputs
+	30, // 20: gofs.cluster.TaskResult.counters:type_name -> gofs.cluster.TaskResult.CountersEntry
+	1,  // 21: gofs.cluster.Timeline.Attempt.outcome:type_name -> gofs.cluster.Timeline.Attempt.Outcome
+	28, // 22: gofs.cluster.Timeline.Worker.attempts:type_name -> gofs.cluster.Timeline.Attempt
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_gofspb_jobs_proto_init() }
@@ -1937,8 +2236,8 @@ func file_gofspb_jobs_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gofspb_jobs_proto_rawDesc), len(file_gofspb_jobs_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   26,
+			NumEnums:      2,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -33,6 +33,7 @@ func (j *job) launch(t *task, l *link) {
 	if t.isLocalTo(l) {
 		j.counters[localMaps]++
 	}
+	j.chart(a)
 
 	order := &gofspb.Task{
 		Job: j.spec.Id, Term: j.term.number, Attempt: a.number, Alone: a.alone,
@@ -109,6 +110,7 @@ func (j *job) settle(a *attempt, result *gofspb.TaskResult, err error) {
 	t, l := a.task, a.link
 	l.busy--
 	wanted := slices.Contains(t.attempts, a)
+	a.entry.EndMs, a.entry.Outcome = time.Now().UnixMilli(), gofspb.Timeline_Attempt_GIVEN_UP
 	if j.ctx.Err() != nil {
 		j.logs.add(a, "given up", result.GetStderr())
 		return // it stays listed, to give a title to the log that its worker has
@@ -117,14 +119,18 @@ func (j *job) settle(a *attempt, result *gofspb.TaskResult, err error) {
 	t.attempts = slices.DeleteFunc(t.attempts, func(other *attempt) bool { return other == a })
 	switch {
 	case err != nil:
+		a.entry.Outcome = gofspb.Timeline_Attempt_LOST
 		j.loseWorker(l, err)
 	case !wanted:
 		j.logs.add(a, "given up", result.Stderr)
 	case result.Failure == "":
+		a.entry.Outcome = gofspb.Timeline_Attempt_SUCCEEDED
 		j.succeed(a, result)
 	case result.LostNode != "" && j.links[result.LostNode] != nil:
+		a.entry.Outcome = gofspb.Timeline_Attempt_LOST
 		j.loseOutput(j.links[result.LostNode], a.number, result.Failure)
 	default:
+		a.entry.Outcome = gofspb.Timeline_Attempt_FAILED
 		j.fail(a, result)
 	}
 	if t.state == running && len(t.attempts) == 0 {

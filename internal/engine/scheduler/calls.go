@@ -162,8 +162,8 @@ func (t *term) logs(ctx context.Context, call *ipc.Call, request *gofspb.JobRequ
 			return nil, err
 		}
 	}
-	logs, err := t.history.logs(ctx, request.Id)
-	return &gofspb.TaskLogs{Logs: logs}, err
+	record, err := t.history.details(ctx, request.Id)
+	return &gofspb.TaskLogs{Logs: record.GetLogs()}, err
 }
 
 // list returns the caller's jobs, oldest first.
@@ -192,7 +192,7 @@ func (t *term) list(ctx context.Context, call *ipc.Call, request *gofspb.ListJob
 		if status := record.Status; t.mayView(call, record.Spec) {
 			reply.Jobs = append(reply.Jobs, &gofspb.JobRecord{Spec: record.Spec, Status: &gofspb.JobStatus{
 				State: status.GetState(), Maps: status.GetMaps(), MapsDone: status.GetMapsDone(),
-				Reduces: status.GetReduces(), ReducesDone: status.GetReducesDone(),
+				Reduces: status.GetReduces(), ReducesDone: status.GetReducesDone(), EndMs: status.GetEndMs(),
 			}})
 		}
 	}

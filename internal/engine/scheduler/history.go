@@ -30,7 +30,7 @@ type history struct {
 	mu    sync.Mutex
 	ended []string // oldest first
 	// known has the records that this term has written or read. Those that are
-	// on disk are here without their logs.
+	// on disk are here without their logs and timelines.
 	known map[string]*gofspb.JobRecord
 }
 
@@ -53,14 +53,14 @@ func (h *history) save(ctx context.Context, record *gofspb.JobRecord) error {
 // saved, which a full disk would prevent just when there is a failure to explain.
 func (h *history) add(record *gofspb.JobRecord, saved bool) {
 	if saved {
-		record = withoutLogs(record)
+		record = withoutDetails(record)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.ended, h.known[record.Spec.Id] = append(h.ended, record.Spec.Id), record
 }
 
-func withoutLogs(record *gofspb.JobRecord) *gofspb.JobRecord {
+func withoutDetails(record *gofspb.JobRecord) *gofspb.JobRecord {
 	return &gofspb.JobRecord{Spec: record.Spec, Status: record.Status}
 }
 
@@ -87,7 +87,7 @@ func (h *history) get(ctx context.Context, id string) (*gofspb.JobRecord, error)
 	h.mu.Unlock()
 	switch {
 	case record != nil:
-		return withoutLogs(record), nil
+		return withoutDetails(record), nil
 	case !h.has(id):
 		return nil, fserr.New(fserr.NotFound, "Could not find job %s", id)
 	}
@@ -97,19 +97,19 @@ func (h *history) get(ctx context.Context, id string) (*gofspb.JobRecord, error)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.known[id] = withoutLogs(record)
+	h.known[id] = withoutDetails(record)
 	return h.known[id], nil
 }
 
-func (h *history) logs(ctx context.Context, id string) ([]*gofspb.TaskLog, error) {
+// details returns a job's record with its logs and timeline.
+func (h *history) details(ctx context.Context, id string) (*gofspb.JobRecord, error) {
 	h.mu.Lock()
 	record := h.known[id]
 	h.mu.Unlock()
-	if len(record.GetLogs()) > 0 {
-		return record.Logs, nil
+	if record.GetTimeline() != nil { // it could not be saved
+		return record, nil
 	}
-	record, err := staging.ReadRecord(ctx, h.fs, h.dir.Ended(id))
-	return record.GetLogs(), err
+	return staging.ReadRecord(ctx, h.fs, h.dir.Ended(id))
 }
 
 // all returns the records, with nil for each that cannot be read.

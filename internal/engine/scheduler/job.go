@@ -43,6 +43,7 @@ type job struct {
 	lastAttempt   int32
 	counters      map[string]int64 // the scheduler's own
 	logs          logbook
+	timeline      gofspb.Timeline
 }
 
 func newJob(t *term, request *gofspb.SubmitJobRequest, out *output) *job {
@@ -160,7 +161,7 @@ func (j *job) outcome(cause error, held map[*link][]*gofspb.TaskLog) *gofspb.Job
 	j.term.mu.Lock()
 	defer j.term.mu.Unlock()
 	record := j.summary()
-	record.Logs = j.allLogs(held)
+	record.Logs, record.Timeline = j.allLogs(held), j.copyTimeline()
 	status := record.Status
 	status.EndMs, status.Counters = time.Now().UnixMilli(), j.totals()
 	switch {

@@ -55,6 +55,7 @@ func New(options Options) *Scheduler {
 	rpc.ListJobs.Handle(options.IPC, whileLeading(s, (*term).list))
 	rpc.GetJob.Handle(options.IPC, whileLeading(s, (*term).get))
 	rpc.JobLogs.Handle(options.IPC, whileLeading(s, (*term).logs))
+	rpc.JobTimeline.Handle(options.IPC, whileLeading(s, (*term).timeline))
 	return s
 }
 

@@ -18,6 +18,7 @@ type phase struct {
 	done        int
 	anywhere    []*task // waiting, with no worker better than another
 	pace        pace
+	charted     int // its attempts that are on the timeline
 }
 
 type taskState int
@@ -50,6 +51,7 @@ type attempt struct {
 	link   *link
 	began  time.Time
 	alone  bool // in a process of its own
+	entry  *gofspb.Timeline_Attempt
 }
 
 func (p *phase) add(split *gofspb.Split) {

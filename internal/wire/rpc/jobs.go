@@ -15,13 +15,14 @@ var (
 
 // From a job's submitter to the scheduler.
 var (
-	SubmitJob = method[gofspb.SubmitJobRequest, hadooppb.Empty](jobs, "submitJob")
-	WatchJob  = method[gofspb.WatchJobRequest, gofspb.JobStatus](jobs, "watchJob")
-	KillJob   = method[gofspb.JobRequest, gofspb.JobStatus](jobs, "killJob")
-	ReportJob = method[gofspb.JobReport, gofspb.JobStatus](jobs, "reportJob")
-	ListJobs  = method[gofspb.ListJobsRequest, gofspb.JobRecords](jobs, "listJobs")
-	GetJob    = method[gofspb.JobRequest, gofspb.JobRecord](jobs, "getJob")
-	JobLogs   = method[gofspb.JobRequest, gofspb.TaskLogs](jobs, "jobLogs")
+	SubmitJob   = method[gofspb.SubmitJobRequest, hadooppb.Empty](jobs, "submitJob")
+	WatchJob    = method[gofspb.WatchJobRequest, gofspb.JobStatus](jobs, "watchJob")
+	KillJob     = method[gofspb.JobRequest, gofspb.JobStatus](jobs, "killJob")
+	ReportJob   = method[gofspb.JobReport, gofspb.JobStatus](jobs, "reportJob")
+	ListJobs    = method[gofspb.ListJobsRequest, gofspb.JobRecords](jobs, "listJobs")
+	GetJob      = method[gofspb.JobRequest, gofspb.JobRecord](jobs, "getJob")
+	JobLogs     = method[gofspb.JobRequest, gofspb.TaskLogs](jobs, "jobLogs")
+	JobTimeline = method[gofspb.JobRequest, gofspb.Timeline](jobs, "jobTimeline")
 )
 
 // From the scheduler to a worker. RunTask answers when the task has ended.
