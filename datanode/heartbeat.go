@@ -147,6 +147,7 @@ func (n *namenodes) beat(ctx context.Context, client *ipc.Client) error {
 
 func (s *Server) heartbeat() *gofspb.Heartbeat {
 	beat := &gofspb.Heartbeat{ClusterId: s.store.Membership().Cluster, Node: s.node, Transfers: s.transfers.Load()}
+	beat.Traffic = &gofspb.Traffic{BytesRead: s.bytesRead.Load(), BytesWritten: s.bytesWritten.Load()}
 	for _, storage := range s.store.Storages() {
 		beat.Storages = append(beat.Storages, &gofspb.Storage{
 			Id: uint64(storage.ID), Capacity: storage.Capacity, Used: storage.Used, Remaining: storage.Remaining, Failed: storage.Failed,

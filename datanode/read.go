@@ -102,7 +102,7 @@ type sender struct {
 	replica  *blockstore.Reader
 	checksum transfer.Checksum
 	timeout  time.Duration
-	scanner  *scanner
+	server   *Server
 	buf      *[]byte
 	sequence int64
 }
@@ -110,7 +110,7 @@ type sender struct {
 func (s *Server) newSender(conn net.Conn, replica *blockstore.Reader, timeout time.Duration) *sender {
 	buf := sendBuffers.Get().(*[]byte)
 	*buf = (*buf)[:0]
-	return &sender{conn: conn, replica: replica, checksum: replica.Checksum, timeout: timeout, scanner: s.scanner, buf: buf}
+	return &sender{conn: conn, replica: replica, checksum: replica.Checksum, timeout: timeout, server: s, buf: buf}
 }
 
 func (s *sender) release() { sendBuffers.Put(s.buf) }
@@ -132,7 +132,10 @@ func (s *sender) packet(offset int64, length int) (err error) {
 	}
 	// sendfile reports the disk's errors as the network's.
 	if _, network := errors.AsType[*net.OpError](err); err != nil && (!network || errors.Is(err, syscall.EIO)) {
-		s.scanner.suspect(s.replica.Block)
+		s.server.scanner.suspect(s.replica.Block)
+	}
+	if err == nil {
+		s.server.bytesRead.Add(int64(length))
 	}
 	return err
 }

@@ -108,10 +108,11 @@ func (in *receiver) take(packet *transfer.Packet) error {
 	if isHeartbeat(packet.Header) {
 		return nil
 	}
-	err := in.replica.Write(packet.Offset, packet.Sums, packet.Data)
-	switch {
-	case err != nil:
+	if err := in.replica.Write(packet.Offset, packet.Sums, packet.Data); err != nil {
 		return err
+	}
+	in.bytesWritten.Add(int64(packet.Length))
+	switch {
 	case packet.Last:
 		return in.finish(packet.Offset + int64(packet.Length))
 	case packet.Sync:

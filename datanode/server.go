@@ -77,6 +77,8 @@ type Server struct {
 	scanner   *scanner
 	authority authority
 	transfers atomic.Int32
+
+	bytesRead, bytesWritten atomic.Int64
 }
 
 // Open opens the data directories. The node serves once [Server.Run] is called.

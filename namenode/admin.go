@@ -42,15 +42,22 @@ func requireSuperuser(view *namespace.View) error {
 }
 
 func (s *Server) clusterStatus(context.Context, *ipc.Call, *hadooppb.Empty) (*gofspb.ClusterStatus, error) {
-	status := &gofspb.ClusterStatus{
-		Self: s.store.ID(), Leader: s.store.Leader().ID, Serving: s.reigns.current.Load() != nil,
-		AppliedIndex: s.store.AppliedIndex(), RaftTerm: s.store.Term(),
+	return s.Status()
+}
+
+// Status returns this namenode's own view of the cluster. Its cost does not
+// depend on the number of files.
+func (s *Server) Status() (*gofspb.ClusterStatus, error) {
+	status := &gofspb.ClusterStatus{Self: s.store.ID(), Leader: s.store.Leader().ID, AppliedIndex: s.store.AppliedIndex(), RaftTerm: s.store.Term()}
+	if r := s.reigns.current.Load(); r != nil {
+		status.Serving, status.Repair = true, r.keeper.Repair()
 	}
 	for _, member := range s.store.Members() {
 		status.Namenodes = append(status.Namenodes, &gofspb.Namenode{Id: member.ID, Address: member.Addr, Voter: member.Voter})
 	}
 	return status, s.records.Peek(func(view *namespace.View) {
 		status.ClusterId, status.Datanodes = view.Superblock().GetClusterId(), s.datanodes(view)
+		status.Contents, status.SafeMode = view.Contents(), view.Superblock().GetSafeMode()
 	})
 }
 

@@ -190,9 +190,9 @@ func (s *Server) getFsStats(ctx context.Context, _ *ipc.Call, _ *hadooppb.Empty)
 			storages = append(storages, node.Storages...)
 		}
 	}
-	space, shortfall := placement.SumSpace(storages), reignOf(ctx).keeper.Shortfall()
+	space, repair := placement.SumSpace(storages), reignOf(ctx).keeper.Repair()
 	return &hadooppb.FsStatsReply{
 		Capacity: &space.Capacity, Used: &space.Used, Remaining: &space.Remaining,
-		UnderReplicated: &shortfall.UnderReplicated, Corrupt: &shortfall.Corrupt, Missing: &shortfall.Missing,
+		UnderReplicated: &repair.UnderReplicated, Corrupt: &repair.Corrupt, Missing: &repair.Missing,
 	}, nil
 }

@@ -2,8 +2,11 @@ package namenode_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
+
+	"google.golang.org/protobuf/proto"
 
 	"gofs/client"
 	"gofs/internal/config"
@@ -48,6 +51,34 @@ func TestDeadDatanodeIsReplacedAndMayReturn(t *testing.T) {
 	c.StopDatanode(1)
 	c.StopDatanode(2)
 	c.expect("/f", data)
+}
+
+func TestStatusCountsContentsTrafficAndRepair(t *testing.T) {
+	c := start(t, 1, 2, quickDeath)
+	await := func(want proto.Message, part func(*gofspb.ClusterStatus) proto.Message) {
+		t.Helper()
+		wait.Until(t, fmt.Sprint("the status has ", want), func() bool { return proto.Equal(part(c.status()), want) })
+	}
+	contents := func(s *gofspb.ClusterStatus) proto.Message { return s.Contents }
+	repair := func(s *gofspb.ClusterStatus) proto.Message { return s.Repair }
+
+	const size = 3 * blockSize
+	c.expect("/dir/f", c.write("/dir/f", size, 2))
+	await(&gofspb.Contents{Files: 1, Directories: 2, Bytes: size, Blocks: 3}, contents)
+	await(&gofspb.Traffic{BytesRead: size, BytesWritten: 2 * size}, func(s *gofspb.ClusterStatus) proto.Message {
+		a, b := s.Datanodes[0].Traffic, s.Datanodes[1].Traffic
+		return &gofspb.Traffic{BytesRead: a.BytesRead + b.BytesRead, BytesWritten: a.BytesWritten + b.BytesWritten}
+	})
+
+	c.StopDatanode(0)
+	c.write("/short", size, 2)
+	await(&gofspb.Repair{UnderReplicated: 6}, repair)
+	c.StartDatanode(0)
+	await(&gofspb.Repair{Repaired: 3}, repair)
+
+	c.StopDatanode(0)
+	c.ok(c.files.RemoveAll(t.Context(), "/dir"))
+	await(&gofspb.Contents{Files: 1, Directories: 1, Bytes: size, Blocks: 3}, contents)
 }
 
 func TestReplicaThatMissedAnAppendIsReplaced(t *testing.T) {

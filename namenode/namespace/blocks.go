@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gofs/internal/ids"
 	"gofs/proto/metapb"
 )
 
@@ -51,6 +52,9 @@ func (c *change) narrow(block *metapb.Block, storages []uint64) {
 }
 
 func (c *change) doom(storage uint64, block int64, upToStamp int64) {
+	if !c.IsDoomed(ids.Storage(storage), ids.Block(block)) {
+		c.counters().Deletions++
+	}
 	c.writer.Put(deletionKey(storage, block), []byte(number(upToStamp)))
 }
 
@@ -58,6 +62,7 @@ func (c *change) doom(storage uint64, block int64, upToStamp int64) {
 func (c *change) appendBlock(file *metapb.Inode, pipeline []uint64) *metapb.Block {
 	super := c.counters()
 	block := &metapb.Block{Id: take(&super.NextBlock), Stamp: take(&super.NextStamp), Open: true}
+	super.Blocks++
 	c.setHolders(block, pipeline, nil)
 	c.attach(file, block)
 	return block
@@ -118,4 +123,5 @@ func (c *change) dropLastBlock(file *metapb.Inode) {
 	c.setHolders(block, nil, nil)
 	c.leaveRepairQueue(block)
 	c.writer.Delete(blockKey(block.Id))
+	c.counters().Blocks--
 }

@@ -63,6 +63,9 @@ func (c *change) amend(op *metapb.Amend) {
 
 func (c *change) deleted(op *metapb.Deleted) {
 	for _, block := range op.Blocks {
-		c.writer.Delete(deletionKey(op.Storage, block))
+		if key := deletionKey(op.Storage, block); c.store.Get(key) != nil {
+			c.writer.Delete(key)
+			c.counters().Deletions--
+		}
 	}
 }

@@ -41,6 +41,14 @@ func Check(store kv.Reader) error {
 	if len(c.implied) > 0 {
 		return fmt.Errorf("missing keys: %q", slices.Sorted(maps.Keys(c.implied)))
 	}
+	for table, counted := range map[string]int64{blocksTable: c.Superblock().Blocks, deletionsTable: c.Superblock().Deletions} {
+		for range store.Scan(table, "") {
+			counted--
+		}
+		if counted != 0 {
+			return fmt.Errorf("the count of table %q is off by %d", table, counted)
+		}
+	}
 	return nil
 }
 

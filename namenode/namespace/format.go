@@ -78,6 +78,7 @@ func Revive(store kv.Writer, incarnation int64) {
 	for _, key := range deletions {
 		store.Delete(key)
 	}
+	c.super.Deletions = 0
 	c.flush()
 }
 

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"gofs/namenode/kv"
+	"gofs/proto/gofspb"
 	"gofs/proto/metapb"
 )
 
@@ -26,6 +27,16 @@ func (v *View) Superblock() *metapb.Superblock {
 		v.super = decode[metapb.Superblock](v.store.Get(superblockKey))
 	}
 	return v.super
+}
+
+// Contents returns the totals of the whole file system. They are all 0 on a
+// namenode that has not joined its cluster yet.
+func (v *View) Contents() *gofspb.Contents {
+	super, totals := v.Superblock(), v.inode(rootID).GetDirectory().GetTotals()
+	return &gofspb.Contents{
+		Files: totals.GetFiles(), Directories: totals.GetDirectories(), Bytes: totals.GetLength(),
+		Blocks: super.GetBlocks(), PendingDeletions: super.GetDeletions(),
+	}
 }
 
 // Stat returns the inode at a path.

@@ -39,7 +39,7 @@ type Keeper struct {
 	term       uint64
 
 	lastDeletion atomic.Uint64 // the sequence number of the last delete order
-	shortfall    atomic.Pointer[Shortfall]
+	progress     progress
 	moving       sync.Map // blocks that the balancer has in hand, which repair leaves alone
 	balancing    sync.Mutex
 
@@ -68,13 +68,11 @@ type KeeperOptions struct {
 
 // NewKeeper returns a keeper whose orders carry the superblock's term.
 func NewKeeper(options KeeperOptions) *Keeper {
-	k := &Keeper{
+	return &Keeper{
 		registry: options.Registry, records: options.Records, credential: options.Secret.Credential(),
 		settings: options.Settings, log: options.Log,
 		clusterID: options.Superblock.ClusterId, term: options.Superblock.Term, links: map[string]*link{},
 	}
-	k.shortfall.Store(new(Shortfall))
-	return k
 }
 
 // Run repairs and deletes until ctx ends.

@@ -46,6 +46,7 @@ type node struct {
 	id       *gofspb.Datanode
 	info     *hadooppb.DatanodeInfo // shared with replies, so never changed
 	storages []*gofspb.Storage
+	traffic  *gofspb.Traffic
 
 	everHeard   bool
 	leaving     bool
@@ -127,7 +128,7 @@ func (r *Registry) describe(beat *gofspb.Heartbeat) *node {
 	}
 	r.dropStorages(n)
 	n.id, n.storages, n.lastHeard, n.lastContact = beat.Node, beat.Storages, r.now(), time.Now()
-	n.info = Describe(beat, n.lastContact)
+	n.info, n.traffic = Describe(beat, n.lastContact), beat.Traffic
 	if n.retiring {
 		n.info.AdminState = hadooppb.DatanodeInfo_DECOMMISSIONING.Enum()
 	}
@@ -259,7 +260,7 @@ func (r *Registry) Status() []*gofspb.DatanodeStatus {
 	for _, n := range slices.SortedFunc(maps.Values(r.nodes), func(a, b *node) int { return cmp.Compare(a.id.Id, b.id.Id) }) {
 		health := r.nodeHealth(n)
 		all = append(all, &gofspb.DatanodeStatus{
-			Node: n.id, Storages: n.storages, LastContactMs: n.lastContact.UnixMilli(),
+			Node: n.id, Storages: n.storages, Traffic: n.traffic, LastContactMs: n.lastContact.UnixMilli(),
 			Writable: health == Live && !n.retiring, Dead: health == Lost, Retiring: n.retiring,
 		})
 	}

@@ -27,14 +27,6 @@ const (
 	sweepDutyCycle = 20
 )
 
-// Shortfall counts the blocks that were in trouble when the last sweep began.
-type Shortfall struct {
-	UnderReplicated, Corrupt, Missing int64
-}
-
-// Shortfall returns the counts of the last sweep.
-func (k *Keeper) Shortfall() Shortfall { return *k.shortfall.Load() }
-
 // repairer finds the blocks that need mending. Most rounds look only at the new
 // end of the repair queue. A sweep, made whenever a datanode comes or goes,
 // looks at the whole queue and at every block on a lost or retiring storage.
@@ -53,20 +45,47 @@ func (r *repairer) round(ctx context.Context) {
 		r.cursor, r.topology = 0, topology
 	}
 
+	from := r.cursor
+	// Later entries are left to the next round, so that every pass sees the same.
+	_ = r.records.Peek(func(view *namespace.View) { r.cursor = view.Superblock().NextRepair }) // fails only at shutdown
+	patients := r.patients(ctx, from, sweep)
+	var found shortfall
+	var anyFound bool
+	for patient := range patients {
+		found.add(patient.shortfall(), 1)
+		anyFound = true
+	}
+	r.progress.found(found, sweep)
+	var failure error
+	if anyFound {
+		failure = r.mendAll(ctx, patients)
+	}
+
+	if sweep {
+		r.nextSweep = time.Now().Add(min(max(sweepDutyCycle*time.Since(began), minSweepInterval), maxSweepInterval))
+		if reshaped && found != (shortfall{}) {
+			r.nextSweep = time.Now().Add(retryPause) // what was in the way may have gone by then
+		}
+	}
+	if failure != nil && ctx.Err() == nil {
+		if !errors.Is(failure, errNotYet) {
+			r.log.Warn("a repair failed and will be tried again", "error", failure)
+		}
+		if soon := time.Now().Add(retryPause); soon.Before(r.nextSweep) {
+			r.nextSweep = soon
+		}
+	}
+}
+
+// mendAll takes a step for each patient, and returns one of the failures.
+func (r *repairer) mendAll(ctx context.Context, patients iter.Seq[*patient]) error {
 	var mending errgroup.Group
 	mending.SetLimit(max(1, r.registry.Count()) * config.RepairStreams.Get(r.settings))
 	var failure atomic.Pointer[error]
 	var inHand sync.Map
-	var shortfall Shortfall
-	from := r.cursor
-	// Later entries are left to the next round, so that both passes see the same.
-	_ = r.records.Peek(func(view *namespace.View) { r.cursor = view.Superblock().NextRepair }) // fails only at shutdown
 	// The first pass takes the blocks that one more failure would lose.
 	for _, urgent := range []bool{true, false} {
-		for patient := range r.patients(ctx, from, sweep) {
-			if urgent {
-				shortfall.count(patient)
-			}
+		for patient := range patients {
 			if urgent != (patient.readable() <= 1) {
 				continue
 			}
@@ -78,26 +97,29 @@ func (r *repairer) round(ctx context.Context) {
 				if err := r.mend(ctx, patient.id()); err != nil {
 					failure.Store(new(fmt.Errorf("%s: %w", patient.id(), err)))
 				}
+				r.recount(patient)
 				return nil
 			})
 		}
 	}
 	_ = mending.Wait()
-
-	if sweep {
-		r.shortfall.Store(&shortfall)
-		r.nextSweep = time.Now().Add(min(max(sweepDutyCycle*time.Since(began), minSweepInterval), maxSweepInterval))
-		if reshaped && shortfall != (Shortfall{}) {
-			r.nextSweep = time.Now().Add(retryPause) // the counts are from before the mending
-		}
+	if err := failure.Load(); err != nil {
+		return *err
 	}
-	if err := failure.Load(); err != nil && ctx.Err() == nil {
-		if !errors.Is(*err, errNotYet) {
-			r.log.Warn("a repair failed and will be tried again", "error", *err)
-		}
-		if soon := time.Now().Add(retryPause); soon.Before(r.nextSweep) {
-			r.nextSweep = soon
-		}
+	return nil
+}
+
+// recount takes a patient out of the counts if it is well, or if it has been
+// queued again, so that the next round will count it.
+func (r *repairer) recount(before *patient) {
+	was := before.shortfall()
+	if was == (shortfall{}) {
+		return
+	}
+	var after *patient
+	_ = r.records.Peek(func(view *namespace.View) { after = r.examine(view, before.id()) }) // fails only at shutdown
+	if well := after.shortfall() == (shortfall{}); well || after.block.Repair >= r.cursor {
+		r.progress.settle(was, well && after != nil)
 	}
 }
 
@@ -110,18 +132,6 @@ func (r *repairer) describeTopology() string {
 		}
 	}
 	return text.String()
-}
-
-func (s *Shortfall) count(p *patient) {
-	switch {
-	case p.readable() == 0 && len(p.bad) > 0:
-		s.Corrupt++
-		s.Missing++
-	case p.readable() == 0:
-		s.Missing++
-	case len(p.usable) < p.want:
-		s.UnderReplicated++
-	}
 }
 
 // patients yields the queue from a position on, and in a sweep the blocks of

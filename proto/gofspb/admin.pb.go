@@ -69,7 +69,7 @@ func (x DatanodeChange_Action) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use DatanodeChange_Action.Descriptor instead.
 func (DatanodeChange_Action) EnumDescriptor() ([]byte, []int) {
-	return file_gofspb_admin_proto_rawDescGZIP(), []int{3, 0}
+	return file_gofspb_admin_proto_rawDescGZIP(), []int{5, 0}
 }
 
 type Namenode struct {
@@ -141,6 +141,7 @@ type DatanodeStatus struct {
 	LastContactMs int64                  `protobuf:"varint,5,opt,name=last_contact_ms,json=lastContactMs,proto3" json:"last_contact_ms,omitempty"`
 	Retiring      bool                   `protobuf:"varint,6,opt,name=retiring,proto3" json:"retiring,omitempty"` // being decommissioned
 	Drained       bool                   `protobuf:"varint,7,opt,name=drained,proto3" json:"drained,omitempty"`   // retiring, and no block depends on it any more
+	Traffic       *Traffic               `protobuf:"bytes,8,opt,name=traffic,proto3" json:"traffic,omitempty"`    // as of its last heartbeat
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -224,6 +225,160 @@ func (x *DatanodeStatus) GetDrained() bool {
 	return false
 }
 
+func (x *DatanodeStatus) GetTraffic() *Traffic {
+	if x != nil {
+		return x.Traffic
+	}
+	return nil
+}
+
+// What the file system holds.
+type Contents struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Below the root, which is one of the directories:
+	Files            int64 `protobuf:"varint,1,opt,name=files,proto3" json:"files,omitempty"`
+	Directories      int64 `protobuf:"varint,2,opt,name=directories,proto3" json:"directories,omitempty"`
+	Bytes            int64 `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"`                                               // before replication
+	Blocks           int64 `protobuf:"varint,4,opt,name=blocks,proto3" json:"blocks,omitempty"`                                             // also those of uploads, job records and trees that are being freed
+	PendingDeletions int64 `protobuf:"varint,5,opt,name=pending_deletions,json=pendingDeletions,proto3" json:"pending_deletions,omitempty"` // replicas that datanodes have yet to delete
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *Contents) Reset() {
+	*x = Contents{}
+	mi := &file_gofspb_admin_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Contents) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Contents) ProtoMessage() {}
+
+func (x *Contents) ProtoReflect() protoreflect.Message {
+	mi := &file_gofspb_admin_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Contents.ProtoReflect.Descriptor instead.
+func (*Contents) Descriptor() ([]byte, []int) {
+	return file_gofspb_admin_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Contents) GetFiles() int64 {
+	if x != nil {
+		return x.Files
+	}
+	return 0
+}
+
+func (x *Contents) GetDirectories() int64 {
+	if x != nil {
+		return x.Directories
+	}
+	return 0
+}
+
+func (x *Contents) GetBytes() int64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
+func (x *Contents) GetBlocks() int64 {
+	if x != nil {
+		return x.Blocks
+	}
+	return 0
+}
+
+func (x *Contents) GetPendingDeletions() int64 {
+	if x != nil {
+		return x.PendingDeletions
+	}
+	return 0
+}
+
+// Counts of blocks.
+type Repair struct {
+	state           protoimpl.MessageState `protogen:"open.v1"`
+	UnderReplicated int64                  `protobuf:"varint,1,opt,name=under_replicated,json=underReplicated,proto3" json:"under_replicated,omitempty"` // readable, but short of replicas
+	Missing         int64                  `protobuf:"varint,2,opt,name=missing,proto3" json:"missing,omitempty"`                                        // no datanode that is alive has a good replica
+	Corrupt         int64                  `protobuf:"varint,3,opt,name=corrupt,proto3" json:"corrupt,omitempty"`                                        // those of the missing that have a bad one
+	Repaired        int64                  `protobuf:"varint,4,opt,name=repaired,proto3" json:"repaired,omitempty"`                                      // given all their replicas back since this leader was elected
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *Repair) Reset() {
+	*x = Repair{}
+	mi := &file_gofspb_admin_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Repair) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Repair) ProtoMessage() {}
+
+func (x *Repair) ProtoReflect() protoreflect.Message {
+	mi := &file_gofspb_admin_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Repair.ProtoReflect.Descriptor instead.
+func (*Repair) Descriptor() ([]byte, []int) {
+	return file_gofspb_admin_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Repair) GetUnderReplicated() int64 {
+	if x != nil {
+		return x.UnderReplicated
+	}
+	return 0
+}
+
+func (x *Repair) GetMissing() int64 {
+	if x != nil {
+		return x.Missing
+	}
+	return 0
+}
+
+func (x *Repair) GetCorrupt() int64 {
+	if x != nil {
+		return x.Corrupt
+	}
+	return 0
+}
+
+func (x *Repair) GetRepaired() int64 {
+	if x != nil {
+		return x.Repaired
+	}
+	return 0
+}
+
 // One namenode's own view.
 type ClusterStatus struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -235,13 +390,16 @@ type ClusterStatus struct {
 	Namenodes     []*Namenode            `protobuf:"bytes,6,rep,name=namenodes,proto3" json:"namenodes,omitempty"`
 	Datanodes     []*DatanodeStatus      `protobuf:"bytes,7,rep,name=datanodes,proto3" json:"datanodes,omitempty"`
 	RaftTerm      uint64                 `protobuf:"varint,8,opt,name=raft_term,json=raftTerm,proto3" json:"raft_term,omitempty"`
+	Contents      *Contents              `protobuf:"bytes,9,opt,name=contents,proto3" json:"contents,omitempty"`
+	Repair        *Repair                `protobuf:"bytes,10,opt,name=repair,proto3" json:"repair,omitempty"` // only if serving
+	SafeMode      bool                   `protobuf:"varint,11,opt,name=safe_mode,json=safeMode,proto3" json:"safe_mode,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ClusterStatus) Reset() {
 	*x = ClusterStatus{}
-	mi := &file_gofspb_admin_proto_msgTypes[2]
+	mi := &file_gofspb_admin_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -253,7 +411,7 @@ func (x *ClusterStatus) String() string {
 func (*ClusterStatus) ProtoMessage() {}
 
 func (x *ClusterStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_admin_proto_msgTypes[2]
+	mi := &file_gofspb_admin_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -266,7 +424,7 @@ func (x *ClusterStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterStatus.ProtoReflect.Descriptor instead.
 func (*ClusterStatus) Descriptor() ([]byte, []int) {
-	return file_gofspb_admin_proto_rawDescGZIP(), []int{2}
+	return file_gofspb_admin_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ClusterStatus) GetClusterId() string {
@@ -325,6 +483,27 @@ func (x *ClusterStatus) GetRaftTerm() uint64 {
 	return 0
 }
 
+func (x *ClusterStatus) GetContents() *Contents {
+	if x != nil {
+		return x.Contents
+	}
+	return nil
+}
+
+func (x *ClusterStatus) GetRepair() *Repair {
+	if x != nil {
+		return x.Repair
+	}
+	return nil
+}
+
+func (x *ClusterStatus) GetSafeMode() bool {
+	if x != nil {
+		return x.SafeMode
+	}
+	return false
+}
+
 type DatanodeChange struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -335,7 +514,7 @@ type DatanodeChange struct {
 
 func (x *DatanodeChange) Reset() {
 	*x = DatanodeChange{}
-	mi := &file_gofspb_admin_proto_msgTypes[3]
+	mi := &file_gofspb_admin_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -347,7 +526,7 @@ func (x *DatanodeChange) String() string {
 func (*DatanodeChange) ProtoMessage() {}
 
 func (x *DatanodeChange) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_admin_proto_msgTypes[3]
+	mi := &file_gofspb_admin_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -360,7 +539,7 @@ func (x *DatanodeChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DatanodeChange.ProtoReflect.Descriptor instead.
 func (*DatanodeChange) Descriptor() ([]byte, []int) {
-	return file_gofspb_admin_proto_rawDescGZIP(), []int{3}
+	return file_gofspb_admin_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *DatanodeChange) GetId() string {
@@ -387,7 +566,7 @@ type BalanceRequest struct {
 
 func (x *BalanceRequest) Reset() {
 	*x = BalanceRequest{}
-	mi := &file_gofspb_admin_proto_msgTypes[4]
+	mi := &file_gofspb_admin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -399,7 +578,7 @@ func (x *BalanceRequest) String() string {
 func (*BalanceRequest) ProtoMessage() {}
 
 func (x *BalanceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_admin_proto_msgTypes[4]
+	mi := &file_gofspb_admin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -412,7 +591,7 @@ func (x *BalanceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BalanceRequest.ProtoReflect.Descriptor instead.
 func (*BalanceRequest) Descriptor() ([]byte, []int) {
-	return file_gofspb_admin_proto_rawDescGZIP(), []int{4}
+	return file_gofspb_admin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *BalanceRequest) GetThreshold() float64 {
@@ -433,7 +612,7 @@ type BalanceReply struct {
 
 func (x *BalanceReply) Reset() {
 	*x = BalanceReply{}
-	mi := &file_gofspb_admin_proto_msgTypes[5]
+	mi := &file_gofspb_admin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -445,7 +624,7 @@ func (x *BalanceReply) String() string {
 func (*BalanceReply) ProtoMessage() {}
 
 func (x *BalanceReply) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_admin_proto_msgTypes[5]
+	mi := &file_gofspb_admin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -458,7 +637,7 @@ func (x *BalanceReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BalanceReply.ProtoReflect.Descriptor instead.
 func (*BalanceReply) Descriptor() ([]byte, []int) {
-	return file_gofspb_admin_proto_rawDescGZIP(), []int{5}
+	return file_gofspb_admin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *BalanceReply) GetBlocks() int64 {
@@ -496,7 +675,7 @@ type Dependents struct {
 
 func (x *Dependents) Reset() {
 	*x = Dependents{}
-	mi := &file_gofspb_admin_proto_msgTypes[6]
+	mi := &file_gofspb_admin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +687,7 @@ func (x *Dependents) String() string {
 func (*Dependents) ProtoMessage() {}
 
 func (x *Dependents) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_admin_proto_msgTypes[6]
+	mi := &file_gofspb_admin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +700,7 @@ func (x *Dependents) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dependents.ProtoReflect.Descriptor instead.
 func (*Dependents) Descriptor() ([]byte, []int) {
-	return file_gofspb_admin_proto_rawDescGZIP(), []int{6}
+	return file_gofspb_admin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Dependents) GetBlocks() int64 {
@@ -560,7 +739,7 @@ const file_gofspb_admin_proto_rawDesc = "" +
 	"\bNamenode\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12\x14\n" +
-	"\x05voter\x18\x03 \x01(\bR\x05voter\"\xfd\x01\n" +
+	"\x05voter\x18\x03 \x01(\bR\x05voter\"\xae\x02\n" +
 	"\x0eDatanodeStatus\x12*\n" +
 	"\x04node\x18\x01 \x01(\v2\x16.gofs.cluster.DatanodeR\x04node\x121\n" +
 	"\bstorages\x18\x02 \x03(\v2\x15.gofs.cluster.StorageR\bstorages\x12\x1a\n" +
@@ -568,7 +747,19 @@ const file_gofspb_admin_proto_rawDesc = "" +
 	"\x04dead\x18\x04 \x01(\bR\x04dead\x12&\n" +
 	"\x0flast_contact_ms\x18\x05 \x01(\x03R\rlastContactMs\x12\x1a\n" +
 	"\bretiring\x18\x06 \x01(\bR\bretiring\x12\x18\n" +
-	"\adrained\x18\a \x01(\bR\adrained\"\xa8\x02\n" +
+	"\adrained\x18\a \x01(\bR\adrained\x12/\n" +
+	"\atraffic\x18\b \x01(\v2\x15.gofs.cluster.TrafficR\atraffic\"\x9d\x01\n" +
+	"\bContents\x12\x14\n" +
+	"\x05files\x18\x01 \x01(\x03R\x05files\x12 \n" +
+	"\vdirectories\x18\x02 \x01(\x03R\vdirectories\x12\x14\n" +
+	"\x05bytes\x18\x03 \x01(\x03R\x05bytes\x12\x16\n" +
+	"\x06blocks\x18\x04 \x01(\x03R\x06blocks\x12+\n" +
+	"\x11pending_deletions\x18\x05 \x01(\x03R\x10pendingDeletions\"\x83\x01\n" +
+	"\x06Repair\x12)\n" +
+	"\x10under_replicated\x18\x01 \x01(\x03R\x0funderReplicated\x12\x18\n" +
+	"\amissing\x18\x02 \x01(\x03R\amissing\x12\x18\n" +
+	"\acorrupt\x18\x03 \x01(\x03R\acorrupt\x12\x1a\n" +
+	"\brepaired\x18\x04 \x01(\x03R\brepaired\"\xa7\x03\n" +
 	"\rClusterStatus\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12\x12\n" +
@@ -578,7 +769,11 @@ const file_gofspb_admin_proto_rawDesc = "" +
 	"\rapplied_index\x18\x05 \x01(\x04R\fappliedIndex\x124\n" +
 	"\tnamenodes\x18\x06 \x03(\v2\x16.gofs.cluster.NamenodeR\tnamenodes\x12:\n" +
 	"\tdatanodes\x18\a \x03(\v2\x1c.gofs.cluster.DatanodeStatusR\tdatanodes\x12\x1b\n" +
-	"\traft_term\x18\b \x01(\x04R\braftTerm\"\x97\x01\n" +
+	"\traft_term\x18\b \x01(\x04R\braftTerm\x122\n" +
+	"\bcontents\x18\t \x01(\v2\x16.gofs.cluster.ContentsR\bcontents\x12,\n" +
+	"\x06repair\x18\n" +
+	" \x01(\v2\x14.gofs.cluster.RepairR\x06repair\x12\x1b\n" +
+	"\tsafe_mode\x18\v \x01(\bR\bsafeMode\"\x97\x01\n" +
 	"\x0eDatanodeChange\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12;\n" +
 	"\x06action\x18\x02 \x01(\x0e2#.gofs.cluster.DatanodeChange.ActionR\x06action\"8\n" +
@@ -613,30 +808,36 @@ func file_gofspb_admin_proto_rawDescGZIP() []byte {
 }
 
 var file_gofspb_admin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_gofspb_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_gofspb_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_gofspb_admin_proto_goTypes = []any{
 	(DatanodeChange_Action)(0), // 0: gofs.cluster.DatanodeChange.Action
 	(*Namenode)(nil),           // 1: gofs.cluster.Namenode
 	(*DatanodeStatus)(nil),     // 2: gofs.cluster.DatanodeStatus
-	(*ClusterStatus)(nil),      // 3: gofs.cluster.ClusterStatus
-	(*DatanodeChange)(nil),     // 4: gofs.cluster.DatanodeChange
-	(*BalanceRequest)(nil),     // 5: gofs.cluster.BalanceRequest
-	(*BalanceReply)(nil),       // 6: gofs.cluster.BalanceReply
-	(*Dependents)(nil),         // 7: gofs.cluster.Dependents
-	(*Datanode)(nil),           // 8: gofs.cluster.Datanode
-	(*Storage)(nil),            // 9: gofs.cluster.Storage
+	(*Contents)(nil),           // 3: gofs.cluster.Contents
+	(*Repair)(nil),             // 4: gofs.cluster.Repair
+	(*ClusterStatus)(nil),      // 5: gofs.cluster.ClusterStatus
+	(*DatanodeChange)(nil),     // 6: gofs.cluster.DatanodeChange
+	(*BalanceRequest)(nil),     // 7: gofs.cluster.BalanceRequest
+	(*BalanceReply)(nil),       // 8: gofs.cluster.BalanceReply
+	(*Dependents)(nil),         // 9: gofs.cluster.Dependents
+	(*Datanode)(nil),           // 10: gofs.cluster.Datanode
+	(*Storage)(nil),            // 11: gofs.cluster.Storage
+	(*Traffic)(nil),            // 12: gofs.cluster.Traffic
 }
 var file_gofspb_admin_proto_depIdxs = []int32{
-	8, // 0: gofs.cluster.DatanodeStatus.node:type_name -> gofs.cluster.Datanode
-	9, // 1: gofs.cluster.DatanodeStatus.storages:type_name -> gofs.cluster.Storage
-	1, // 2: gofs.cluster.ClusterStatus.namenodes:type_name -> gofs.cluster.Namenode
-	2, // 3: gofs.cluster.ClusterStatus.datanodes:type_name -> gofs.cluster.DatanodeStatus
-	0, // 4: gofs.cluster.DatanodeChange.action:type_name -> gofs.cluster.DatanodeChange.Action
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	10, // 0: gofs.cluster.DatanodeStatus.node:type_name -> gofs.cluster.Datanode
+	11, // 1: gofs.cluster.DatanodeStatus.storages:type_name -> gofs.cluster.Storage
+	12, // 2: gofs.cluster.DatanodeStatus.traffic:type_name -> gofs.cluster.Traffic
+	1,  // 3: gofs.cluster.ClusterStatus.namenodes:type_name -> gofs.cluster.Namenode
+	2,  // 4: gofs.cluster.ClusterStatus.datanodes:type_name -> gofs.cluster.DatanodeStatus
+	3,  // 5: gofs.cluster.ClusterStatus.contents:type_name -> gofs.cluster.Contents
+	4,  // 6: gofs.cluster.ClusterStatus.repair:type_name -> gofs.cluster.Repair
+	0,  // 7: gofs.cluster.DatanodeChange.action:type_name -> gofs.cluster.DatanodeChange.Action
+	8,  // [8:8] is the sub-list for method output_type
+	8,  // [8:8] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_gofspb_admin_proto_init() }
@@ -651,7 +852,7 @@ func file_gofspb_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gofspb_admin_proto_rawDesc), len(file_gofspb_admin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -76,7 +76,7 @@ func (x Replica_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Replica_State.Descriptor instead.
 func (Replica_State) EnumDescriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{4, 0}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{5, 0}
 }
 
 // A datanode under the addresses that it advertises.
@@ -241,6 +241,59 @@ func (x *Storage) GetFailed() bool {
 	return false
 }
 
+// Bytes of replicas since a datanode started, with those of pipelines and repair.
+type Traffic struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	BytesRead     int64                  `protobuf:"varint,1,opt,name=bytes_read,json=bytesRead,proto3" json:"bytes_read,omitempty"`
+	BytesWritten  int64                  `protobuf:"varint,2,opt,name=bytes_written,json=bytesWritten,proto3" json:"bytes_written,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Traffic) Reset() {
+	*x = Traffic{}
+	mi := &file_gofspb_datanode_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Traffic) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Traffic) ProtoMessage() {}
+
+func (x *Traffic) ProtoReflect() protoreflect.Message {
+	mi := &file_gofspb_datanode_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Traffic.ProtoReflect.Descriptor instead.
+func (*Traffic) Descriptor() ([]byte, []int) {
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Traffic) GetBytesRead() int64 {
+	if x != nil {
+		return x.BytesRead
+	}
+	return 0
+}
+
+func (x *Traffic) GetBytesWritten() int64 {
+	if x != nil {
+		return x.BytesWritten
+	}
+	return 0
+}
+
 type Heartbeat struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ClusterId     string                 `protobuf:"bytes,1,opt,name=cluster_id,json=clusterId,proto3" json:"cluster_id,omitempty"` // empty until the node has joined a cluster
@@ -248,13 +301,14 @@ type Heartbeat struct {
 	Storages      []*Storage             `protobuf:"bytes,3,rep,name=storages,proto3" json:"storages,omitempty"`
 	Transfers     int32                  `protobuf:"varint,4,opt,name=transfers,proto3" json:"transfers,omitempty"`
 	Leaving       bool                   `protobuf:"varint,5,opt,name=leaving,proto3" json:"leaving,omitempty"` // the node is stopping; choose it no more
+	Traffic       *Traffic               `protobuf:"bytes,6,opt,name=traffic,proto3" json:"traffic,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Heartbeat) Reset() {
 	*x = Heartbeat{}
-	mi := &file_gofspb_datanode_proto_msgTypes[2]
+	mi := &file_gofspb_datanode_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -266,7 +320,7 @@ func (x *Heartbeat) String() string {
 func (*Heartbeat) ProtoMessage() {}
 
 func (x *Heartbeat) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[2]
+	mi := &file_gofspb_datanode_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -279,7 +333,7 @@ func (x *Heartbeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Heartbeat.ProtoReflect.Descriptor instead.
 func (*Heartbeat) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{2}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Heartbeat) GetClusterId() string {
@@ -317,6 +371,13 @@ func (x *Heartbeat) GetLeaving() bool {
 	return false
 }
 
+func (x *Heartbeat) GetTraffic() *Traffic {
+	if x != nil {
+		return x.Traffic
+	}
+	return nil
+}
+
 type HeartbeatReply struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	ClusterId string                 `protobuf:"bytes,1,opt,name=cluster_id,json=clusterId,proto3" json:"cluster_id,omitempty"`
@@ -331,7 +392,7 @@ type HeartbeatReply struct {
 
 func (x *HeartbeatReply) Reset() {
 	*x = HeartbeatReply{}
-	mi := &file_gofspb_datanode_proto_msgTypes[3]
+	mi := &file_gofspb_datanode_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -343,7 +404,7 @@ func (x *HeartbeatReply) String() string {
 func (*HeartbeatReply) ProtoMessage() {}
 
 func (x *HeartbeatReply) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[3]
+	mi := &file_gofspb_datanode_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -356,7 +417,7 @@ func (x *HeartbeatReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HeartbeatReply.ProtoReflect.Descriptor instead.
 func (*HeartbeatReply) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{3}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *HeartbeatReply) GetClusterId() string {
@@ -400,7 +461,7 @@ type Replica struct {
 
 func (x *Replica) Reset() {
 	*x = Replica{}
-	mi := &file_gofspb_datanode_proto_msgTypes[4]
+	mi := &file_gofspb_datanode_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -412,7 +473,7 @@ func (x *Replica) String() string {
 func (*Replica) ProtoMessage() {}
 
 func (x *Replica) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[4]
+	mi := &file_gofspb_datanode_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -425,7 +486,7 @@ func (x *Replica) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Replica.ProtoReflect.Descriptor instead.
 func (*Replica) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{4}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Replica) GetBlock() int64 {
@@ -477,7 +538,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_gofspb_datanode_proto_msgTypes[5]
+	mi := &file_gofspb_datanode_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -489,7 +550,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[5]
+	mi := &file_gofspb_datanode_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -502,7 +563,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{5}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Report) GetClusterId() string {
@@ -546,7 +607,7 @@ type Authority struct {
 
 func (x *Authority) Reset() {
 	*x = Authority{}
-	mi := &file_gofspb_datanode_proto_msgTypes[6]
+	mi := &file_gofspb_datanode_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -558,7 +619,7 @@ func (x *Authority) String() string {
 func (*Authority) ProtoMessage() {}
 
 func (x *Authority) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[6]
+	mi := &file_gofspb_datanode_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -571,7 +632,7 @@ func (x *Authority) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Authority.ProtoReflect.Descriptor instead.
 func (*Authority) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{6}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Authority) GetClusterId() string {
@@ -606,7 +667,7 @@ type InspectOrder struct {
 
 func (x *InspectOrder) Reset() {
 	*x = InspectOrder{}
-	mi := &file_gofspb_datanode_proto_msgTypes[7]
+	mi := &file_gofspb_datanode_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -618,7 +679,7 @@ func (x *InspectOrder) String() string {
 func (*InspectOrder) ProtoMessage() {}
 
 func (x *InspectOrder) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[7]
+	mi := &file_gofspb_datanode_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -631,7 +692,7 @@ func (x *InspectOrder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectOrder.ProtoReflect.Descriptor instead.
 func (*InspectOrder) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{7}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *InspectOrder) GetAuthority() *Authority {
@@ -664,7 +725,7 @@ type InspectReply struct {
 
 func (x *InspectReply) Reset() {
 	*x = InspectReply{}
-	mi := &file_gofspb_datanode_proto_msgTypes[8]
+	mi := &file_gofspb_datanode_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -676,7 +737,7 @@ func (x *InspectReply) String() string {
 func (*InspectReply) ProtoMessage() {}
 
 func (x *InspectReply) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[8]
+	mi := &file_gofspb_datanode_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -689,7 +750,7 @@ func (x *InspectReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectReply.ProtoReflect.Descriptor instead.
 func (*InspectReply) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{8}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *InspectReply) GetReplicas() []*Replica {
@@ -712,7 +773,7 @@ type DeleteOrder struct {
 
 func (x *DeleteOrder) Reset() {
 	*x = DeleteOrder{}
-	mi := &file_gofspb_datanode_proto_msgTypes[9]
+	mi := &file_gofspb_datanode_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -724,7 +785,7 @@ func (x *DeleteOrder) String() string {
 func (*DeleteOrder) ProtoMessage() {}
 
 func (x *DeleteOrder) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[9]
+	mi := &file_gofspb_datanode_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -737,7 +798,7 @@ func (x *DeleteOrder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteOrder.ProtoReflect.Descriptor instead.
 func (*DeleteOrder) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{9}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *DeleteOrder) GetAuthority() *Authority {
@@ -775,7 +836,7 @@ type CopyOrder struct {
 
 func (x *CopyOrder) Reset() {
 	*x = CopyOrder{}
-	mi := &file_gofspb_datanode_proto_msgTypes[10]
+	mi := &file_gofspb_datanode_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -787,7 +848,7 @@ func (x *CopyOrder) String() string {
 func (*CopyOrder) ProtoMessage() {}
 
 func (x *CopyOrder) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[10]
+	mi := &file_gofspb_datanode_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -800,7 +861,7 @@ func (x *CopyOrder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CopyOrder.ProtoReflect.Descriptor instead.
 func (*CopyOrder) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{10}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CopyOrder) GetAuthority() *Authority {
@@ -844,7 +905,7 @@ type FenceOrder struct {
 
 func (x *FenceOrder) Reset() {
 	*x = FenceOrder{}
-	mi := &file_gofspb_datanode_proto_msgTypes[11]
+	mi := &file_gofspb_datanode_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -856,7 +917,7 @@ func (x *FenceOrder) String() string {
 func (*FenceOrder) ProtoMessage() {}
 
 func (x *FenceOrder) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[11]
+	mi := &file_gofspb_datanode_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -869,7 +930,7 @@ func (x *FenceOrder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FenceOrder.ProtoReflect.Descriptor instead.
 func (*FenceOrder) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{11}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *FenceOrder) GetAuthority() *Authority {
@@ -907,7 +968,7 @@ type SealOrder struct {
 
 func (x *SealOrder) Reset() {
 	*x = SealOrder{}
-	mi := &file_gofspb_datanode_proto_msgTypes[12]
+	mi := &file_gofspb_datanode_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -919,7 +980,7 @@ func (x *SealOrder) String() string {
 func (*SealOrder) ProtoMessage() {}
 
 func (x *SealOrder) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[12]
+	mi := &file_gofspb_datanode_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -932,7 +993,7 @@ func (x *SealOrder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SealOrder.ProtoReflect.Descriptor instead.
 func (*SealOrder) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{12}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *SealOrder) GetAuthority() *Authority {
@@ -975,7 +1036,7 @@ type Report_Page struct {
 
 func (x *Report_Page) Reset() {
 	*x = Report_Page{}
-	mi := &file_gofspb_datanode_proto_msgTypes[13]
+	mi := &file_gofspb_datanode_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -987,7 +1048,7 @@ func (x *Report_Page) String() string {
 func (*Report_Page) ProtoMessage() {}
 
 func (x *Report_Page) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_datanode_proto_msgTypes[13]
+	mi := &file_gofspb_datanode_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1000,7 +1061,7 @@ func (x *Report_Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report_Page.ProtoReflect.Descriptor instead.
 func (*Report_Page) Descriptor() ([]byte, []int) {
-	return file_gofspb_datanode_proto_rawDescGZIP(), []int{5, 0}
+	return file_gofspb_datanode_proto_rawDescGZIP(), []int{6, 0}
 }
 
 func (x *Report_Page) GetStorage() uint64 {
@@ -1041,14 +1102,19 @@ const file_gofspb_datanode_proto_rawDesc = "" +
 	"\bcapacity\x18\x02 \x01(\x03R\bcapacity\x12\x12\n" +
 	"\x04used\x18\x03 \x01(\x03R\x04used\x12\x1c\n" +
 	"\tremaining\x18\x04 \x01(\x03R\tremaining\x12\x16\n" +
-	"\x06failed\x18\x05 \x01(\bR\x06failed\"\xc1\x01\n" +
+	"\x06failed\x18\x05 \x01(\bR\x06failed\"M\n" +
+	"\aTraffic\x12\x1d\n" +
+	"\n" +
+	"bytes_read\x18\x01 \x01(\x03R\tbytesRead\x12#\n" +
+	"\rbytes_written\x18\x02 \x01(\x03R\fbytesWritten\"\xf2\x01\n" +
 	"\tHeartbeat\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12*\n" +
 	"\x04node\x18\x02 \x01(\v2\x16.gofs.cluster.DatanodeR\x04node\x121\n" +
 	"\bstorages\x18\x03 \x03(\v2\x15.gofs.cluster.StorageR\bstorages\x12\x1c\n" +
 	"\ttransfers\x18\x04 \x01(\x05R\ttransfers\x12\x18\n" +
-	"\aleaving\x18\x05 \x01(\bR\aleaving\"\x82\x01\n" +
+	"\aleaving\x18\x05 \x01(\bR\aleaving\x12/\n" +
+	"\atraffic\x18\x06 \x01(\v2\x15.gofs.cluster.TrafficR\atraffic\"\x82\x01\n" +
 	"\x0eHeartbeatReply\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12\x1c\n" +
@@ -1123,46 +1189,48 @@ func file_gofspb_datanode_proto_rawDescGZIP() []byte {
 }
 
 var file_gofspb_datanode_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_gofspb_datanode_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_gofspb_datanode_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_gofspb_datanode_proto_goTypes = []any{
 	(Replica_State)(0),            // 0: gofs.cluster.Replica.State
 	(*Datanode)(nil),              // 1: gofs.cluster.Datanode
 	(*Storage)(nil),               // 2: gofs.cluster.Storage
-	(*Heartbeat)(nil),             // 3: gofs.cluster.Heartbeat
-	(*HeartbeatReply)(nil),        // 4: gofs.cluster.HeartbeatReply
-	(*Replica)(nil),               // 5: gofs.cluster.Replica
-	(*Report)(nil),                // 6: gofs.cluster.Report
-	(*Authority)(nil),             // 7: gofs.cluster.Authority
-	(*InspectOrder)(nil),          // 8: gofs.cluster.InspectOrder
-	(*InspectReply)(nil),          // 9: gofs.cluster.InspectReply
-	(*DeleteOrder)(nil),           // 10: gofs.cluster.DeleteOrder
-	(*CopyOrder)(nil),             // 11: gofs.cluster.CopyOrder
-	(*FenceOrder)(nil),            // 12: gofs.cluster.FenceOrder
-	(*SealOrder)(nil),             // 13: gofs.cluster.SealOrder
-	(*Report_Page)(nil),           // 14: gofs.cluster.Report.Page
-	(*hadooppb.Block)(nil),        // 15: gofs.hadoop.Block
-	(*hadooppb.DatanodeInfo)(nil), // 16: gofs.hadoop.DatanodeInfo
+	(*Traffic)(nil),               // 3: gofs.cluster.Traffic
+	(*Heartbeat)(nil),             // 4: gofs.cluster.Heartbeat
+	(*HeartbeatReply)(nil),        // 5: gofs.cluster.HeartbeatReply
+	(*Replica)(nil),               // 6: gofs.cluster.Replica
+	(*Report)(nil),                // 7: gofs.cluster.Report
+	(*Authority)(nil),             // 8: gofs.cluster.Authority
+	(*InspectOrder)(nil),          // 9: gofs.cluster.InspectOrder
+	(*InspectReply)(nil),          // 10: gofs.cluster.InspectReply
+	(*DeleteOrder)(nil),           // 11: gofs.cluster.DeleteOrder
+	(*CopyOrder)(nil),             // 12: gofs.cluster.CopyOrder
+	(*FenceOrder)(nil),            // 13: gofs.cluster.FenceOrder
+	(*SealOrder)(nil),             // 14: gofs.cluster.SealOrder
+	(*Report_Page)(nil),           // 15: gofs.cluster.Report.Page
+	(*hadooppb.Block)(nil),        // 16: gofs.hadoop.Block
+	(*hadooppb.DatanodeInfo)(nil), // 17: gofs.hadoop.DatanodeInfo
 }
 var file_gofspb_datanode_proto_depIdxs = []int32{
 	1,  // 0: gofs.cluster.Heartbeat.node:type_name -> gofs.cluster.Datanode
 	2,  // 1: gofs.cluster.Heartbeat.storages:type_name -> gofs.cluster.Storage
-	0,  // 2: gofs.cluster.Replica.state:type_name -> gofs.cluster.Replica.State
-	5,  // 3: gofs.cluster.Report.replicas:type_name -> gofs.cluster.Replica
-	14, // 4: gofs.cluster.Report.page:type_name -> gofs.cluster.Report.Page
-	7,  // 5: gofs.cluster.InspectOrder.authority:type_name -> gofs.cluster.Authority
-	5,  // 6: gofs.cluster.InspectReply.replicas:type_name -> gofs.cluster.Replica
-	7,  // 7: gofs.cluster.DeleteOrder.authority:type_name -> gofs.cluster.Authority
-	5,  // 8: gofs.cluster.DeleteOrder.replicas:type_name -> gofs.cluster.Replica
-	7,  // 9: gofs.cluster.CopyOrder.authority:type_name -> gofs.cluster.Authority
-	15, // 10: gofs.cluster.CopyOrder.block:type_name -> gofs.hadoop.Block
-	16, // 11: gofs.cluster.CopyOrder.targets:type_name -> gofs.hadoop.DatanodeInfo
-	7,  // 12: gofs.cluster.FenceOrder.authority:type_name -> gofs.cluster.Authority
-	7,  // 13: gofs.cluster.SealOrder.authority:type_name -> gofs.cluster.Authority
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	3,  // 2: gofs.cluster.Heartbeat.traffic:type_name -> gofs.cluster.Traffic
+	0,  // 3: gofs.cluster.Replica.state:type_name -> gofs.cluster.Replica.State
+	6,  // 4: gofs.cluster.Report.replicas:type_name -> gofs.cluster.Replica
+	15, // 5: gofs.cluster.Report.page:type_name -> gofs.cluster.Report.Page
+	8,  // 6: gofs.cluster.InspectOrder.authority:type_name -> gofs.cluster.Authority
+	6,  // 7: gofs.cluster.InspectReply.replicas:type_name -> gofs.cluster.Replica
+	8,  // 8: gofs.cluster.DeleteOrder.authority:type_name -> gofs.cluster.Authority
+	6,  // 9: gofs.cluster.DeleteOrder.replicas:type_name -> gofs.cluster.Replica
+	8,  // 10: gofs.cluster.CopyOrder.authority:type_name -> gofs.cluster.Authority
+	16, // 11: gofs.cluster.CopyOrder.block:type_name -> gofs.hadoop.Block
+	17, // 12: gofs.cluster.CopyOrder.targets:type_name -> gofs.hadoop.DatanodeInfo
+	8,  // 13: gofs.cluster.FenceOrder.authority:type_name -> gofs.cluster.Authority
+	8,  // 14: gofs.cluster.SealOrder.authority:type_name -> gofs.cluster.Authority
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_gofspb_datanode_proto_init() }
@@ -1176,7 +1244,7 @@ func file_gofspb_datanode_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gofspb_datanode_proto_rawDesc), len(file_gofspb_datanode_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

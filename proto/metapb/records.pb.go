@@ -44,6 +44,9 @@ type Superblock struct {
 	OldestReceipt uint64 `protobuf:"varint,11,opt,name=oldest_receipt,json=oldestReceipt,proto3" json:"oldest_receipt,omitempty"`
 	NextReceipt   uint64 `protobuf:"varint,12,opt,name=next_receipt,json=nextReceipt,proto3" json:"next_receipt,omitempty"`
 	SafeMode      bool   `protobuf:"varint,13,opt,name=safe_mode,json=safeMode,proto3" json:"safe_mode,omitempty"` // an operator has made the file system read-only
+	// How many keys two of the tables have.
+	Blocks        int64 `protobuf:"varint,14,opt,name=blocks,proto3" json:"blocks,omitempty"`
+	Deletions     int64 `protobuf:"varint,15,opt,name=deletions,proto3" json:"deletions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -167,6 +170,20 @@ func (x *Superblock) GetSafeMode() bool {
 		return x.SafeMode
 	}
 	return false
+}
+
+func (x *Superblock) GetBlocks() int64 {
+	if x != nil {
+		return x.Blocks
+	}
+	return 0
+}
+
+func (x *Superblock) GetDeletions() int64 {
+	if x != nil {
+		return x.Deletions
+	}
+	return 0
 }
 
 // What a subtree holds, its top included.
@@ -971,7 +988,7 @@ var File_metapb_records_proto protoreflect.FileDescriptor
 
 const file_metapb_records_proto_rawDesc = "" +
 	"\n" +
-	"\x14metapb/records.proto\x12\tgofs.meta\x1a\x15gofspb/datanode.proto\x1a\x12hadooppb/acl.proto\"\xac\x03\n" +
+	"\x14metapb/records.proto\x12\tgofs.meta\x1a\x15gofspb/datanode.proto\x1a\x12hadooppb/acl.proto\"\xe2\x03\n" +
 	"\n" +
 	"Superblock\x12\x1d\n" +
 	"\n" +
@@ -995,7 +1012,9 @@ const file_metapb_records_proto_rawDesc = "" +
 	"nextRepair\x12%\n" +
 	"\x0eoldest_receipt\x18\v \x01(\x04R\roldestReceipt\x12!\n" +
 	"\fnext_receipt\x18\f \x01(\x04R\vnextReceipt\x12\x1b\n" +
-	"\tsafe_mode\x18\r \x01(\bR\bsafeMode\"n\n" +
+	"\tsafe_mode\x18\r \x01(\bR\bsafeMode\x12\x16\n" +
+	"\x06blocks\x18\x0e \x01(\x03R\x06blocks\x12\x1c\n" +
+	"\tdeletions\x18\x0f \x01(\x03R\tdeletions\"n\n" +
 	"\x06Totals\x12 \n" +
 	"\vdirectories\x18\x01 \x01(\x03R\vdirectories\x12\x14\n" +
 	"\x05files\x18\x02 \x01(\x03R\x05files\x12\x16\n" +

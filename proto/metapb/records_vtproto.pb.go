@@ -52,6 +52,16 @@ func (m *Superblock) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if m.Deletions != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Deletions))
+		i--
+		dAtA[i] = 0x78
+	}
+	if m.Blocks != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Blocks))
+		i--
+		dAtA[i] = 0x70
+	}
 	if m.SafeMode {
 		i--
 		if m.SafeMode {
@@ -906,6 +916,12 @@ func (m *Superblock) SizeVT() (n int) {
 	if m.SafeMode {
 		n += 2
 	}
+	if m.Blocks != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.Blocks))
+	}
+	if m.Deletions != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.Deletions))
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -1519,6 +1535,44 @@ func (m *Superblock) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.SafeMode = bool(v != 0)
+		case 14:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Blocks", wireType)
+			}
+			m.Blocks = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Blocks |= int64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+		case 15:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Deletions", wireType)
+			}
+			m.Deletions = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Deletions |= int64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
