@@ -13,7 +13,6 @@ import (
 
 	"gofs/internal/config"
 	"gofs/internal/fserr"
-	"gofs/internal/wire/auth"
 	"gofs/internal/wire/ipc"
 	"gofs/internal/wire/rpc"
 	"gofs/proto/hadooppb"
@@ -50,7 +49,7 @@ type options struct {
 }
 
 // WithUser acts as the named user, which gofs allows only the cluster's owner.
-// The default is HADOOP_USER_NAME, or else the user that runs the program.
+// The default is HADOOP_USER_NAME, or else the token's user or the one that runs the program.
 func WithUser(name string) Option {
 	return func(o *options) { o.user = name }
 }
@@ -89,10 +88,10 @@ func Dial(ctx context.Context, url string, opts ...Option) (*Client, error) {
 		settings:  settings,
 		user:      cmp.Or(o.user, os.Getenv("HADOOP_USER_NAME")),
 		id:        "gofs-" + rand.Text(),
-		datanodes: newPool(cluster.Credential, config.TransferTimeout.Get(settings)),
+		datanodes: newPool(cluster.Credential.ForDatanodes(), config.TransferTimeout.Get(settings)),
 	}
 	if c.user == "" {
-		c.user = auth.ProcessUser()
+		c.user = cluster.Credential.User()
 	}
 	c.isGofs.Store(cluster.Credential != nil)
 	c.namenode = ipc.NewClient(ipc.ClientConfig{

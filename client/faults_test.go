@@ -47,7 +47,7 @@ func (f *faultyCluster) addNode(t *testing.T) {
 	t.Helper()
 	n := &faultyNode{Listener: must(net.Listen("tcp", "127.0.0.1:0"))(t), dir: t.TempDir()}
 	server := must(datanode.Open(datanode.Options{
-		Dirs: []string{n.dir}, Settings: f.Settings(), Secret: f.Secret(), Log: slog.New(slog.DiscardHandler),
+		Dirs: []string{n.dir}, Settings: f.Settings(), Keys: f.Keys(), Log: slog.New(slog.DiscardHandler),
 		Transfer: n, IPC: must(net.Listen("tcp", "127.0.0.1:0"))(t), Namenodes: f.Addrs,
 	}))(t)
 	f.nodes[server.Node().Id] = n

@@ -91,7 +91,7 @@ func TestNodeOfAnotherClusterStops(t *testing.T) {
 	store.Close()
 
 	node, err := datanode.Open(datanode.Options{
-		Dirs: []string{dir}, Secret: cluster.Secret(), Namenodes: cluster.Addrs,
+		Dirs: []string{dir}, Keys: cluster.Keys(), Namenodes: cluster.Addrs,
 		Transfer: datanode.ListenOnLoopback(t), IPC: datanode.ListenOnLoopback(t),
 	})
 	check(t, err)

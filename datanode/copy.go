@@ -63,7 +63,7 @@ func (s *Server) copyRequest(replica *blockstore.Reader) *hadooppb.WriteOp {
 		Pool: new(s.store.Membership().Cluster), Id: new(int64(replica.Block)), Stamp: new(int64(replica.Stamp)), Length: &replica.Length,
 	}
 	return &hadooppb.WriteOp{
-		Header: transfer.NewHeader(block, s.options.Secret.BlockToken(replica.Block, auth.Write), s.node.Id),
+		Header: transfer.NewHeader(block, s.options.Keys.BlockToken(replica.Block, auth.Write, auth.Grant{}), s.node.Id),
 		Stage:  &stage, Checksum: replica.Checksum.Proto(),
 		MinLength: &replica.Length, MaxLength: &replica.Length, NewStamp: block.Stamp,
 	}

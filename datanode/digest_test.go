@@ -52,7 +52,7 @@ func TestDigestNeedsATokenAndACurrentReplica(t *testing.T) {
 	openStream(createOp(), node).write(0, 700).finish(700)
 	const kind = hadooppb.DigestOptions_MD5_OF_CRCS
 	forged, striped := digestOp(1, 700, kind), digestOp(1, 700, kind)
-	forged.Header.Token = auth.NewSecret().BlockToken(testBlock, auth.Read)
+	forged.Header.Token = auth.NewKeyring(auth.NewSecret()).BlockToken(testBlock, auth.Read, auth.Grant{})
 	striped.Options.StripeLength = new(int64(512))
 	for op, want := range map[*hadooppb.DigestOp]fserr.Kind{
 		forged: fserr.BadToken, striped: fserr.Unsupported, digestOp(2, 700, kind): fserr.Other, digestOp(1, 701, kind): fserr.Other,

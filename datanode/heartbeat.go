@@ -10,6 +10,7 @@ import (
 
 	"gofs/internal/config"
 	"gofs/internal/fserr"
+	"gofs/internal/wire/auth"
 	"gofs/internal/wire/ipc"
 	"gofs/internal/wire/rpc"
 	"gofs/proto/gofspb"
@@ -39,7 +40,7 @@ func newNamenodes(s *Server) *namenodes {
 }
 
 // keepInTouch runs a goroutine for each namenode as they come and go, until ctx
-// ends or one of them is another cluster's.
+// ends or one of them is another cluster's, or has locked this host out.
 func (n *namenodes) keepInTouch(parent context.Context) error {
 	ctx, fail := context.WithCancelCause(parent)
 	defer fail(nil)
@@ -81,14 +82,14 @@ func (n *namenodes) backOff(pause time.Duration) time.Duration {
 // link sends heartbeats to one namenode until linked ends, and a last one if
 // that is because the node stops.
 func (n *namenodes) link(running, linked context.Context, addr string, fail func(error)) {
-	client := ipc.NewClient(ipc.ClientConfig{Addrs: []string{addr}, Credential: n.server.options.Secret.Credential()})
+	client := ipc.NewClient(ipc.ClientConfig{Addrs: []string{addr}, Credential: n.server.options.Keys.Credential()})
 	defer client.Close()
 	defer n.leader.CompareAndSwap(client, nil)
 
 	retry, complained := firstRetry, false
 	for pause := time.Duration(0); sleep(linked, pause); {
 		err := n.beat(linked, client)
-		if _, foreign := errors.AsType[foreignCluster](err); foreign {
+		if _, foreign := errors.AsType[foreignCluster](err); foreign || auth.IsRemoved(err) {
 			fail(err)
 			return
 		}
@@ -131,6 +132,7 @@ func (n *namenodes) beat(ctx context.Context, client *ipc.Client) error {
 	if err != nil {
 		return err
 	}
+	n.server.options.Keys.Adopt(reply.Charter)
 	if reply.Term != 0 {
 		n.leader.Store(client)
 		n.server.reporter.grant(reportDue)
@@ -148,6 +150,7 @@ func (n *namenodes) beat(ctx context.Context, client *ipc.Client) error {
 func (s *Server) heartbeat() *gofspb.Heartbeat {
 	beat := &gofspb.Heartbeat{ClusterId: s.store.Membership().Cluster, Node: s.node, Transfers: s.transfers.Load()}
 	beat.Traffic = &gofspb.Traffic{BytesRead: s.bytesRead.Load(), BytesWritten: s.bytesWritten.Load()}
+	beat.PolicyVersion = s.options.Keys.Policy().GetVersion()
 	for _, storage := range s.store.Storages() {
 		beat.Storages = append(beat.Storages, &gofspb.Storage{
 			Id: uint64(storage.ID), Capacity: storage.Capacity, Used: storage.Used, Remaining: storage.Remaining, Failed: storage.Failed,

@@ -29,7 +29,7 @@ const (
 )
 
 var (
-	secret = auth.NewSecret()
+	keys   = auth.NewKeyring(auth.NewSecret())
 	crc32c = transfer.Checksum{Type: hadooppb.ChecksumType_CHECKSUM_CRC32C, ChunkSize: 512}
 	data   = func() []byte {
 		buf := make([]byte, large)
@@ -63,7 +63,7 @@ type testNode struct {
 func startNode(t testing.TB, dir string, settings config.Config) *testNode {
 	t.Helper()
 	s, err := Open(Options{
-		Dirs: []string{dir}, Settings: settings, Secret: secret, Log: slog.New(slog.DiscardHandler),
+		Dirs: []string{dir}, Settings: settings, Keys: keys, Log: slog.New(slog.DiscardHandler),
 		Transfer: ListenOnLoopback(t), IPC: ListenOnLoopback(t), Namenodes: func() []string { return nil },
 	})
 	must(t, err)
@@ -72,7 +72,7 @@ func startNode(t testing.TB, dir string, settings config.Config) *testNode {
 	ended := make(chan error)
 	go func() { ended <- s.Run(ctx) }()
 	n := &testNode{Server: s, t: t}
-	n.leader = n.ipcClient(secret.Credential())
+	n.leader = n.ipcClient(keys.Credential())
 	n.stop = sync.OnceFunc(func() {
 		cancel()
 		must(t, <-ended)
@@ -128,7 +128,7 @@ func blockOf(stamp, length int) *hadooppb.Block {
 }
 
 func headerOf(stamp, length int) *hadooppb.OpHeader {
-	return transfer.NewHeader(blockOf(stamp, length), secret.BlockToken(testBlock, auth.Read|auth.Write), "test")
+	return transfer.NewHeader(blockOf(stamp, length), keys.BlockToken(testBlock, auth.Read|auth.Write, auth.Grant{}), "test")
 }
 
 func writeOp(stage hadooppb.WriteOp_Stage, stamp, newStamp, minLength, maxLength int) *hadooppb.WriteOp {

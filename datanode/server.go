@@ -47,7 +47,7 @@ type Options struct {
 	// Dirs are the data directories, one for each disk.
 	Dirs     []string
 	Settings config.Config
-	Secret   *auth.Secret
+	Keys     *auth.Keyring
 	Log      *slog.Logger
 
 	// HTTP may be nil.
@@ -111,10 +111,10 @@ func Open(options Options) (*Server, error) {
 		Id: s.store.Membership().Node, Host: host, TransferPort: transferPort, IpcPort: ipcPort, HttpPort: httpPort,
 		Rack: config.Rack.Get(options.Settings),
 	}
-	s.peers = newPeerPool(options.Secret.Credential(), config.TransferTimeout.Get(options.Settings))
+	s.peers = newPeerPool(options.Keys.Credential(), config.TransferTimeout.Get(options.Settings))
 	s.scanner = newScanner(s.store, options.Settings, s.log)
-	s.gate = auth.NewGate(options.Secret, transferAddr, net.JoinHostPort(host, fmt.Sprint(ipcPort)))
-	s.http = web.NewServer(web.Options{Host: host, Settings: options.Settings, Log: s.log, Ready: s.ready})
+	s.gate = auth.NewGate(options.Keys, transferAddr, net.JoinHostPort(host, fmt.Sprint(ipcPort)))
+	s.http = web.NewServer(web.Options{Host: host, Keys: options.Keys, Settings: options.Settings, Log: s.log, Ready: s.ready})
 	s.ipc = ipc.NewServer(s.gate, nil, s.log)
 	s.handleCalls()
 	return s, nil

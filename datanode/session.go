@@ -60,13 +60,18 @@ func (c *session) serveRequest(ctx context.Context) error {
 		return c.refuse(err)
 	case err != nil:
 		return err
-	case op == transfer.OpRead:
+	}
+	if err := c.options.Keys.Check(c.peer); err != nil {
+		return c.refuse(err)
+	}
+	switch op {
+	case transfer.OpRead:
 		return serveOp(ctx, c, c.read)
-	case op == transfer.OpWrite:
+	case transfer.OpWrite:
 		return serveOp(ctx, c, c.write)
-	case op == transfer.OpDigest:
+	case transfer.OpDigest:
 		return serveOp(ctx, c, c.digest)
-	case op == transfer.OpTransfer:
+	case transfer.OpTransfer:
 		return serveOp(ctx, c, c.transfer)
 	default:
 		return c.refuse(fserr.New(fserr.Unsupported, "gofs does not support data transfer operation %d", op))
@@ -87,7 +92,7 @@ func serveOp[Request any](ctx context.Context, c *session, serve func(context.Co
 func (c *session) authorize(header *hadooppb.OpHeader, access auth.Access) (ids.Block, ids.Stamp, error) {
 	block := header.GetBase().GetBlock()
 	id := ids.Block(block.GetId())
-	return id, ids.Stamp(block.GetStamp()), c.options.Secret.CheckBlockToken(header.GetBase().GetToken(), id, access)
+	return id, ids.Stamp(block.GetStamp()), c.options.Keys.CheckBlockToken(header.GetBase().GetToken(), id, access)
 }
 
 func (c *session) awaitPeer() {

@@ -94,10 +94,12 @@ func TestEveryOperationDemandsItsToken(t *testing.T) {
 	nodes := startNodes(t, 2)
 	openStream(createOp(), nodes[0]).write(0, 10).finish(10)
 	for name, token := range map[string]func(needed auth.Access) *hadooppb.Token{
-		"none":            func(auth.Access) *hadooppb.Token { return nil },
-		"another block":   func(needed auth.Access) *hadooppb.Token { return secret.BlockToken(testBlock+1, needed) },
-		"another cluster": func(needed auth.Access) *hadooppb.Token { return auth.NewSecret().BlockToken(testBlock, needed) },
-		"another access":  func(needed auth.Access) *hadooppb.Token { return secret.BlockToken(testBlock, ^needed) },
+		"none":          func(auth.Access) *hadooppb.Token { return nil },
+		"another block": func(needed auth.Access) *hadooppb.Token { return keys.BlockToken(testBlock+1, needed, auth.Grant{}) },
+		"another cluster": func(needed auth.Access) *hadooppb.Token {
+			return auth.NewKeyring(auth.NewSecret()).BlockToken(testBlock, needed, auth.Grant{})
+		},
+		"another access": func(needed auth.Access) *hadooppb.Token { return keys.BlockToken(testBlock, ^needed, auth.Grant{}) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			reading, writing := readOp(1, 0, 10), writeOp(hadooppb.WriteOp_APPEND, 1, 2, 10, 10)

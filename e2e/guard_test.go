@@ -235,7 +235,7 @@ func TestAServerWithoutTheSecretIsToldNothing(t *testing.T) {
 	defer cancel()
 	go func() {
 		defer close(served)
-		listen.Serve(ctx, listener, auth.NewGate(auth.NewSecret()), slog.New(slog.DiscardHandler),
+		listen.Serve(ctx, listener, auth.NewGate(auth.NewKeyring(auth.NewSecret())), slog.New(slog.DiscardHandler),
 			func(context.Context, net.Conn, *bufio.Reader, auth.Peer) { admitted.Store(true) })
 	}()
 	m.WriteFile("secrets.txt", "for the owner's eyes")

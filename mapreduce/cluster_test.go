@@ -53,13 +53,13 @@ func startCluster(t *testing.T, options testcluster.Options) *cluster {
 	var workers sync.WaitGroup
 	t.Cleanup(workers.Wait)
 	options.OnNamenode = func(tc *testcluster.Cluster, nn *namenode.Server) {
-		nn.WhileLeading(scheduler.New(scheduler.Options{IPC: nn.IPC(), Addr: nn.Addr(), Secret: tc.Secret(), Log: log}).Lead)
+		nn.WhileLeading(scheduler.New(scheduler.Options{IPC: nn.IPC(), Addr: nn.Addr(), Keys: tc.Keys(), Log: log}).Lead)
 	}
 	options.OnDatanode = func(tc *testcluster.Cluster, dn *datanode.Server) {
 		node := dn.Node()
 		w, err := worker.New(worker.Options{
 			IPC: dn.IPC(), Node: node, Dir: filepath.Join(c.scratch, node.Id), Namenodes: tc.Addrs,
-			Secret: tc.Secret(), Settings: config.Config{config.TaskSlots.Name: "2"}, Log: log,
+			Keys: tc.Keys(), Settings: config.Config{config.TaskSlots.Name: "2"}, Log: log,
 		})
 		if err != nil {
 			t.Fatal(err)

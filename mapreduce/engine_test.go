@@ -17,6 +17,7 @@ import (
 	"gofs/internal/engine/submit"
 	"gofs/internal/testcluster"
 	"gofs/internal/testcluster/wait"
+	"gofs/internal/wire/auth"
 	"gofs/mapreduce"
 )
 
@@ -269,7 +270,7 @@ func TestJobsRunAsTheirSubmitter(t *testing.T) {
 	c.wantFailure(c.submit(ctx, request), private, "Permission denied")
 
 	request.Inputs = []string{public}
-	asUser := config.Cluster{Addrs: c.Addrs(), Credential: c.Secret().UserCredential("alice", time.Now().Add(time.Hour))}
+	asUser := config.Cluster{Addrs: c.Addrs(), Credential: c.Keys().CredentialFor(auth.Peer{User: "alice"}, time.Hour)}
 	if _, err := submit.Run(ctx, asUser, request); !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("one who is not the owner submits a job: %v", err)
 	}

@@ -53,7 +53,10 @@ func newProcess(setup *gofspb.TaskSetup) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	credential := &auth.Credential{Claims: setup.Claims, Key: setup.Key}
+	credential, err := auth.UnmarshalCredential(setup.Credential)
+	if err != nil {
+		return nil, err
+	}
 	fs, err := client.Connect(context.Background(), client.WithUser(setup.Spec.User), client.WithSettings(setup.Spec.Settings),
 		client.WithCluster(config.Cluster{Addrs: setup.Namenodes, Credential: credential}))
 	if err != nil {

@@ -112,11 +112,16 @@ func (s *Server) setSafeMode(ctx context.Context, call *ipc.Call, request *hadoo
 
 func (s *Server) changeDatanode(ctx context.Context, _ *ipc.Call, change *gofspb.DatanodeChange) (*hadooppb.Empty, error) {
 	alive := slices.ContainsFunc(s.registry.Status(), func(node *gofspb.DatanodeStatus) bool { return node.Node.Id == change.Id && !node.Dead })
-	if alive && change.Action == gofspb.DatanodeChange_FORGET {
+	if alive && !change.EvenAlive && change.Action == gofspb.DatanodeChange_FORGET {
 		return nil, fserr.New(fserr.InvalidArgument, "datanode %s is not dead; stop it, and wait until it counts as dead", change.Id)
 	}
 	if _, err := s.records.Submit(ctx, &metapb.Command{Op: &metapb.Command_ChangeDatanode{ChangeDatanode: change}}); err != nil {
 		return nil, err
+	}
+	if change.Action == gofspb.DatanodeChange_FORGET {
+		if err := s.dismiss(ctx, change.Id); err != nil {
+			return nil, err
+		}
 	}
 	return nil, s.records.Peek(s.registry.Expect)
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
+	"time"
 
 	"gofs/internal/wire/auth"
 	"gofs/namenode/kv"
@@ -33,7 +34,9 @@ func Salvage(dir string, backup io.Writer) error {
 // Restore makes dir, which must hold no namenode, the only namenode of the
 // cluster in a backup. Blocks that were written after the backup are kept.
 func Restore(dir string, backup io.Reader) error {
-	return metastore.Restore(dir, backup, func(store kv.Writer) { namespace.Revive(store, rand.Int64N(namespace.Incarnations)) })
+	return metastore.Restore(dir, backup, func(store kv.Writer) {
+		namespace.Revive(store, rand.Int64N(namespace.Incarnations), time.Now().UnixMilli())
+	})
 }
 
 // Progress says how much of the cluster's history a stopped namenode holds.

@@ -114,7 +114,7 @@ func TestAppendingGivesNoRightToRead(t *testing.T) {
 	c.ok(c.files.WriteFile(t.Context(), "/drop", []byte("private"), client.Mode(0o622)))
 	reply, err := rpc.Append.Call(t.Context(), c.caller("alice", c.Addrs()...), &hadooppb.AppendRequest{Path: new("/drop"), Writer: new("w")})
 	c.ok(err)
-	if c.Secret().CheckBlockToken(reply.Block.Token, ids.Block(reply.Block.Block.GetId()), auth.Read) == nil {
+	if c.Keys().CheckBlockToken(reply.Block.Token, ids.Block(reply.Block.Block.GetId()), auth.Read) == nil {
 		t.Error("the writer's token reads the block")
 	}
 }

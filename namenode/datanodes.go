@@ -19,7 +19,7 @@ func (s *Server) handleDatanodes() {
 	rpc.Report.Handle(s.ipc, s.report)
 }
 
-func (s *Server) heartbeat(ctx context.Context, _ *ipc.Call, beat *gofspb.Heartbeat) (*gofspb.HeartbeatReply, error) {
+func (s *Server) heartbeat(ctx context.Context, call *ipc.Call, beat *gofspb.Heartbeat) (*gofspb.HeartbeatReply, error) {
 	if beat.Node.GetId() == "" {
 		return nil, fserr.New(fserr.InvalidArgument, "a heartbeat must name its datanode")
 	}
@@ -35,6 +35,9 @@ func (s *Server) heartbeat(ctx context.Context, _ *ipc.Call, beat *gofspb.Heartb
 		return reply, nil // the datanode will see that it has the wrong cluster, and stop
 	}
 	reply.Namenodes = s.memberAddrs()
+	if beat.PolicyVersion < s.options.Keys.Policy().GetVersion() {
+		reply.Charter = s.options.Keys.Charter()
+	}
 
 	// A node is recorded before it can be chosen, so that no block is ever on a
 	// storage that the next leader has not heard of.
@@ -43,6 +46,9 @@ func (s *Server) heartbeat(ctx context.Context, _ *ipc.Call, beat *gofspb.Heartb
 		current.Storages = append(current.Storages, storage.Id)
 	}
 	if r := s.reigns.current.Load(); r != nil {
+		if err := s.enroll(ctx, call.Caller.Grant.Host, beat.Node.Id); err != nil {
+			return nil, err
+		}
 		if !proto.Equal(recorded, current) {
 			if _, err := s.records.Submit(ctx, &metapb.Command{Op: &metapb.Command_RegisterDatanode{RegisterDatanode: current}}); err != nil {
 				return nil, err

@@ -37,6 +37,7 @@ type locator struct {
 	server    *Server
 	clusterID string
 	host      string
+	grant     auth.Grant
 	// access is what the block tokens allow; with none they are left empty.
 	access auth.Access
 }
@@ -99,7 +100,7 @@ func (l locator) at(block *metapb.Block, holders []placement.Holder) *hadooppb.L
 	if l.access == 0 {
 		located.Token = &hadooppb.Token{Identifier: []byte{}, Password: []byte{}, Kind: new(""), Service: new("")}
 	} else {
-		located.Token = l.server.options.Secret.BlockToken(ids.Block(block.Id), l.access)
+		located.Token = l.server.options.Keys.BlockToken(ids.Block(block.Id), l.access, l.grant)
 	}
 	for _, holder := range holders {
 		if holder.Info != nil {

@@ -13,7 +13,7 @@ func (s *Server) HTTP() *web.Server { return s.http }
 
 func (s *Server) newHTTP() *web.Server {
 	host, _, _ := net.SplitHostPort(s.options.Advertise) // raft has been given it as an address
-	return web.NewServer(web.Options{Host: host, Settings: s.options.Settings, Log: s.log, Ready: func() error {
+	return web.NewServer(web.Options{Host: host, Keys: s.options.Keys, Settings: s.options.Settings, Log: s.log, Ready: func() error {
 		if s.store.Leader().ID == "" {
 			return errors.New("no leader")
 		}

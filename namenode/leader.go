@@ -105,11 +105,15 @@ func (s *Server) beginReign(ctx context.Context) (*reign, error) {
 		return nil, err
 	}
 	super := result.Superblock
+	s.adoptPolicy()
+	if err := s.enroll(ctx, s.options.Keys.Host(), s.store.ID()); err != nil {
+		return nil, err
+	}
 	if err := s.records.Peek(s.registry.Expect); err != nil {
 		return nil, err
 	}
 	keeper := placement.NewKeeper(placement.KeeperOptions{
-		Registry: s.registry, Records: s.records, Secret: s.options.Secret, Settings: s.options.Settings, Log: s.log, Superblock: super,
+		Registry: s.registry, Records: s.records, Keys: s.options.Keys, Settings: s.options.Settings, Log: s.log, Superblock: super,
 	})
 	return &reign{clusterID: super.ClusterId, term: super.Term, keeper: keeper, leases: s.newLeases(keeper)}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gofs/internal/fserr"
+	"gofs/internal/wire/auth"
 	"gofs/internal/wire/ipc"
 	"gofs/internal/wire/rpc"
 	"gofs/namenode/metastore"
@@ -26,9 +27,12 @@ func (s *Server) handleMembership() {
 }
 
 // addNamenode gives a vote only to a member, or a removed node could take its own back.
-func (s *Server) addNamenode(ctx context.Context, _ *ipc.Call, joiner *gofspb.Namenode) (*hadooppb.Empty, error) {
+func (s *Server) addNamenode(ctx context.Context, call *ipc.Call, joiner *gofspb.Namenode) (*hadooppb.Empty, error) {
 	if joiner.Voter && !slices.ContainsFunc(s.store.Members(), func(m metastore.Member) bool { return m.ID == joiner.Id }) {
 		return nil, fserr.New(fserr.InvalidArgument, "%s is not in the group; join with an empty directory", joiner.Id)
+	}
+	if err := s.enroll(ctx, call.Caller.Grant.Host, joiner.Id); err != nil {
+		return nil, err
 	}
 	return nil, s.store.Admit(ctx, metastore.Member{ID: joiner.Id, Addr: joiner.Address, Voter: joiner.Voter})
 }
@@ -39,7 +43,7 @@ func (s *Server) removeNamenode(ctx context.Context, _ *ipc.Call, leaver *gofspb
 	for _, member := range s.store.Members() {
 		if member.Voter && member.ID != leaver.Id {
 			voters++
-			if s.probe(ctx, member) != nil {
+			if status, _ := s.probe(ctx, member); status != nil {
 				reachable++
 			}
 		}
@@ -50,18 +54,22 @@ func (s *Server) removeNamenode(ctx context.Context, _ *ipc.Call, leaver *gofspb
 	if reachable <= voters/2 {
 		return nil, fserr.New(fserr.InvalidArgument, "without %s the cluster would stop: of the %d namenodes left, %d answer", leaver.Id, voters, reachable)
 	}
-	return nil, s.store.Remove(ctx, leaver.Id)
+	if err := s.store.Remove(ctx, leaver.Id); err != nil {
+		return nil, err
+	}
+	// If that was this node, the call goes on to the next leader.
+	return nil, s.dismiss(ctx, leaver.Id)
 }
 
 // probe returns a member's own view, or nil if it does not answer.
-func (s *Server) probe(ctx context.Context, member metastore.Member) *gofspb.ClusterStatus {
+func (s *Server) probe(ctx context.Context, member metastore.Member) (*gofspb.ClusterStatus, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	status, err := rpc.ClusterStatus.Call(ctx, s.forward.client(member.Addr), nil)
 	if err != nil || status.Self != member.ID {
-		return nil
+		return nil, err
 	}
-	return status
+	return status, nil
 }
 
 // isDisowned says whether the group has gone on without this node. The entry
@@ -71,8 +79,8 @@ func (s *Server) isDisowned(ctx context.Context, members []metastore.Member) boo
 		if member.ID == s.store.ID() || member.Addr == metastore.UnknownAddr {
 			return false
 		}
-		status := s.probe(ctx, member)
-		return status.GetServing() && status.RaftTerm >= s.store.Term() &&
+		status, err := s.probe(ctx, member)
+		return auth.IsRemoved(err) || status.GetServing() && status.RaftTerm >= s.store.Term() &&
 			!slices.ContainsFunc(status.Namenodes, func(n *gofspb.Namenode) bool { return n.Id == s.store.ID() })
 	})
 }
@@ -96,6 +104,7 @@ func (s *Server) keepMembership(ctx context.Context, removed chan<- struct{}) {
 	var lastWarning, lastProbe time.Time
 	wasMember := false
 	uptime.Every(ctx, membershipInterval, func() {
+		s.adoptPolicy()
 		members := s.store.Members()
 		self := slices.IndexFunc(members, func(m metastore.Member) bool { return m.ID == s.store.ID() })
 		leader, catchingUp := s.store.Leader(), self >= 0 && !members[self].Voter

@@ -45,7 +45,7 @@ func handleRead[Request, Reply any](s *Server, method ipc.Method[Request, Reply]
 }
 
 func (s *Server) locator(ctx context.Context, call *ipc.Call, access auth.Access) locator {
-	return locator{server: s, clusterID: reignOf(ctx).clusterID, host: call.Host, access: access}
+	return locator{server: s, clusterID: reignOf(ctx).clusterID, host: call.Host, grant: call.Caller.Grant, access: access}
 }
 
 func (s *Server) handleReads() {

@@ -30,13 +30,14 @@ import (
 	"gofs/namenode/namespace"
 	"gofs/namenode/placement"
 	"gofs/namenode/uptime"
+	"gofs/proto/gofspb"
 )
 
 // Options says where a namenode lives and how it is reached.
 type Options struct {
 	Dir      string
 	Settings config.Config
-	Secret   *auth.Secret
+	Keys     *auth.Keyring
 	Log      *slog.Logger
 	// RPC carries calls and raft. HTTP may be nil.
 	RPC, HTTP net.Listener
@@ -71,12 +72,13 @@ func Identity(dir string) (string, error) { return metastore.Identity(dir) }
 
 // Format founds a new cluster in dir, whose superuser is the current OS user.
 // It fails with [io/fs.ErrExist] if dir holds a namenode.
-func Format(dir string, settings config.Config) error {
+// A cluster that is to span hosts is given the record of its first.
+func Format(dir string, settings config.Config, hosts ...*gofspb.Grant) error {
 	return metastore.Found(dir, func(store kv.Writer) {
 		namespace.Format(store, namespace.Origin{
 			ClusterID: "gofs-" + strings.ToLower(rand.Text()[:12]),
 			Superuser: auth.ProcessUser(), Supergroup: config.Supergroup.Get(settings),
-			Incarnation: mathrand.Int64N(namespace.Incarnations), TimeMs: time.Now().UnixMilli(),
+			Incarnation: mathrand.Int64N(namespace.Incarnations), TimeMs: time.Now().UnixMilli(), Hosts: hosts,
 		})
 	})
 }
@@ -90,19 +92,20 @@ func Open(options Options) (*Server, error) {
 	s := &Server{options: options, log: cmp.Or(options.Log, slog.Default()), clock: uptime.New()}
 	var err error
 	s.store, err = metastore.Open(metastore.Options{
-		Dir: options.Dir, Addr: options.Advertise, Secret: options.Secret, PeerAddr: options.PeerAddr,
+		Dir: options.Dir, Addr: options.Advertise, Keys: options.Keys, PeerAddr: options.PeerAddr,
 		Apply: applyCommand, Log: s.log,
 	})
 	if err != nil {
 		return nil, err
 	}
 	s.records = records{s.store}
+	s.adoptPolicy()
 	s.registry = placement.NewRegistry(s.clock.Now, options.Settings)
 	s.reigns.set(nil)
-	s.forward.credential = options.Secret.Credential()
+	s.forward.credential = options.Keys.Credential()
 
 	s.http = s.newHTTP()
-	s.ipc = ipc.NewServer(auth.NewGate(options.Secret, options.Advertise), s.route, s.log)
+	s.ipc = ipc.NewServer(auth.NewGate(options.Keys, options.Advertise), s.route, s.log)
 	s.ipc.HandleStream(metastore.StreamPrefix, s.store.ServeStream)
 	s.handleReads()
 	s.handleChanges()
@@ -113,6 +116,7 @@ func Open(options Options) (*Server, error) {
 	s.handleDatanodes()
 	s.handleMembership()
 	s.handleAdmin()
+	s.handleAccess()
 	s.ipc.HandleStream(rpc.BackupStream, s.sendBackup)
 	return s, nil
 }

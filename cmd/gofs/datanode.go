@@ -14,7 +14,6 @@ import (
 	"gofs/internal/config"
 	"gofs/internal/engine/worker"
 	"gofs/internal/web/webhdfs"
-	"gofs/internal/wire/auth"
 )
 
 // scratchDir is where, in the first data directory, tasks keep their files.
@@ -77,7 +76,7 @@ func (f *datanodeFlags) options(cmd *cobra.Command) (o datanode.Options, err err
 		return o, errors.New("name the cluster with --namenodes, GOFS_ADDR or fs.defaultFS")
 	}
 	o.Namenodes = func() []string { return namenodes }
-	if o.Secret, err = auth.LoadSecret(f.secretFile); err != nil {
+	if o.Keys, err = f.keyring(); err != nil {
 		return o, err
 	}
 	if o.Transfer, err = listenOnLoopback("listen", f.listen); err != nil {
@@ -108,13 +107,13 @@ func runDatanode(ctx context.Context, o datanode.Options) error {
 	}
 	tasks, err := worker.New(worker.Options{
 		IPC: server.IPC(), Node: server.Node(), Dir: filepath.Join(o.Dirs[0], scratchDir),
-		Namenodes: o.Namenodes, Secret: o.Secret, Settings: o.Settings, Log: o.Log,
+		Namenodes: o.Namenodes, Keys: o.Keys, Settings: o.Settings, Log: o.Log,
 	})
 	if err != nil {
 		return err
 	}
 	rest := webhdfs.Add(webhdfs.Options{
-		Server: server.HTTP(), Secret: o.Secret, Settings: o.Settings, Namenodes: server.Namenodes, Datanode: server.Node(),
+		Server: server.HTTP(), Keys: o.Keys, Settings: o.Settings, Namenodes: server.Namenodes, Datanode: server.Node(),
 	})
 	defer rest.Close()
 	both, ctx := errgroup.WithContext(ctx)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gofs/internal/config"
+	"gofs/internal/wire/auth"
 )
 
 // nodeFlags are the flags of both kinds of node that run in the foreground.
@@ -41,14 +42,22 @@ func (f *nodeFlags) load(cmd *cobra.Command) (config.Config, *slog.Logger, error
 	return settings, log, nil
 }
 
-// listenOnLoopback refuses any other address, since traffic is not encrypted.
+func (f *nodeFlags) keyring() (*auth.Keyring, error) {
+	secret, err := auth.LoadSecret(f.secretFile)
+	if err != nil {
+		return nil, err
+	}
+	return auth.NewKeyring(secret), nil
+}
+
+// listenOnLoopback refuses any other address, since a shared secret works on one host only.
 func listenOnLoopback(flag, addr string) (net.Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", addr)
 	if err != nil {
 		return nil, fmt.Errorf("--%s: %w", flag, err)
 	}
 	if !resolved.IP.IsLoopback() {
-		return nil, fmt.Errorf("--%s %s: nodes listen on loopback only, because their traffic is not encrypted", flag, addr)
+		return nil, fmt.Errorf("--%s %s: a node that is run this way listens on loopback only; `gofs init` makes a cluster that spans hosts", flag, addr)
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {

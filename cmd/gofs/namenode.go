@@ -16,7 +16,6 @@ import (
 	"gofs/internal/localcluster"
 	"gofs/internal/trash"
 	"gofs/internal/web/webhdfs"
-	"gofs/internal/wire/auth"
 	"gofs/namenode"
 )
 
@@ -100,7 +99,7 @@ func (f *namenodeFlags) options(cmd *cobra.Command) (o namenode.Options, err err
 			return o, fmt.Errorf("--join %w", err)
 		}
 	}
-	if o.Secret, err = auth.LoadSecret(f.secretFile); err != nil {
+	if o.Keys, err = f.keyring(); err != nil {
 		return o, err
 	}
 	if o.RPC, err = listenOnLoopback("listen", f.listen); err != nil {
@@ -118,9 +117,9 @@ func runNamenode(ctx context.Context, o namenode.Options) error {
 		return err
 	}
 	self := []string{o.RPC.Addr().String()}
-	rest := webhdfs.Add(webhdfs.Options{Server: server.HTTP(), Secret: o.Secret, Settings: o.Settings, Namenodes: func() []string { return self }})
+	rest := webhdfs.Add(webhdfs.Options{Server: server.HTTP(), Keys: o.Keys, Settings: o.Settings, Namenodes: func() []string { return self }})
 	defer rest.Close()
-	jobs := scheduler.New(scheduler.Options{IPC: server.IPC(), Addr: server.Addr(), Secret: o.Secret, Settings: o.Settings, Log: o.Log})
+	jobs := scheduler.New(scheduler.Options{IPC: server.IPC(), Addr: server.Addr(), Keys: o.Keys, Settings: o.Settings, Log: o.Log})
 	server.WhileLeading(jobs.Lead)
 	server.WhileLeading(func(ctx context.Context, _ uint64) {
 		if err := emptyTrash(ctx, o); err != nil && ctx.Err() == nil {
@@ -131,8 +130,8 @@ func runNamenode(ctx context.Context, o namenode.Options) error {
 }
 
 func emptyTrash(ctx context.Context, o namenode.Options) error {
-	self := config.Cluster{Addrs: []string{o.RPC.Addr().String()}, Credential: o.Secret.Credential()}
-	files, err := client.Connect(ctx, client.WithCluster(self), client.WithUser(auth.ProcessUser()))
+	self := config.Cluster{Addrs: []string{o.RPC.Addr().String()}, Credential: o.Keys.Credential()}
+	files, err := client.Connect(ctx, client.WithCluster(self), client.WithUser(self.Credential.User()))
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"net"
+	"net/netip"
 	"os"
 	"slices"
 	"strconv"
@@ -228,4 +229,15 @@ func withSecret(cluster Cluster, file string) (Cluster, error) {
 	}
 	cluster.Credential = secret.Credential()
 	return cluster, nil
+}
+
+// IsHost says whether text is a DNS name, or an IP address that can be called.
+func IsHost(text string) bool {
+	if addr, err := netip.ParseAddr(text); err == nil {
+		return !addr.IsUnspecified() && !addr.IsMulticast() && addr.Zone() == ""
+	}
+	const maxName = 253
+	return len(text) <= maxName && !slices.ContainsFunc(strings.Split(strings.ToLower(text), "."), func(label string) bool {
+		return label == "" || label[0] == '-' || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-_") != ""
+	})
 }

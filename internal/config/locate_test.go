@@ -107,7 +107,7 @@ func TestWhichSecretIsUsed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := cluster.Credential; (got == nil) != (test.want == nil) || got != nil && !bytes.Equal(got.Key, test.want.Credential().Key) {
+		if got := cluster.Credential; (got == nil) != (test.want == nil) || got != nil && !bytes.Equal(got.Marshal(), test.want.Credential().Marshal()) {
 			t.Errorf("%q with secret file %q has the wrong credential", test.url, test.file)
 		}
 	}

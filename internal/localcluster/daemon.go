@@ -45,6 +45,7 @@ func Attach(home, process string) (*Daemon, error) {
 	}
 	release(os.NewFile(firstInherited, startLockFile))
 
+	keys := auth.NewKeyring(secret)
 	d := &Daemon{cluster: c}
 	log := slog.New(slog.NewTextHandler(boundedLog{os.Stderr, c.logPath(process), maxLogSize}, nil))
 	fd := uintptr(firstInherited + 1)
@@ -61,12 +62,12 @@ func Attach(home, process string) (*Daemon, error) {
 		}
 		if n.kind == namenodeKind {
 			d.Namenode = &namenode.Options{
-				Dir: c.dirOf(n), Settings: layout.Settings, Secret: secret, Log: log.With("node", n.name()),
+				Dir: c.dirOf(n), Settings: layout.Settings, Keys: keys, Log: log.With("node", n.name()),
 				RPC: listeners[0], HTTP: listeners[1], Join: othersThan(n, layout), PeerAddr: d.peerAddr, FitReplication: true,
 			}
 		} else {
 			d.Datanode = &datanode.Options{
-				Dirs: []string{c.dirOf(n)}, Settings: layout.Settings, Secret: secret, Log: log.With("node", n.name()),
+				Dirs: []string{c.dirOf(n)}, Settings: layout.Settings, Keys: keys, Log: log.With("node", n.name()),
 				IPC: listeners[0], HTTP: listeners[1], Transfer: listeners[2], Namenodes: func() []string { return d.currentAddrs(layout) },
 			}
 		}

@@ -99,7 +99,7 @@ func (c *Cluster) openNamenode(n *node, listeners []net.Listener) (server, error
 		}
 	}
 	s, err := namenode.Open(namenode.Options{
-		Dir: n.dir, Settings: c.settings, Secret: c.secret, Log: c.log.With("node", n.name),
+		Dir: n.dir, Settings: c.settings, Keys: c.keys, Log: c.log.With("node", n.name),
 		RPC: listeners[0], HTTP: listeners[1], Join: others, FitReplication: true,
 	})
 	if err == nil && c.options.OnNamenode != nil {
@@ -110,7 +110,7 @@ func (c *Cluster) openNamenode(n *node, listeners []net.Listener) (server, error
 
 func (c *Cluster) openDatanode(n *node, listeners []net.Listener) (server, error) {
 	s, err := datanode.Open(datanode.Options{
-		Dirs: []string{n.dir}, Settings: c.settings, Secret: c.secret, Log: c.log.With("node", n.name),
+		Dirs: []string{n.dir}, Settings: c.settings, Keys: c.keys, Log: c.log.With("node", n.name),
 		IPC: listeners[0], HTTP: listeners[1], Transfer: listeners[2], Namenodes: c.Addrs,
 	})
 	if err == nil && c.options.OnDatanode != nil {

@@ -44,7 +44,7 @@ type Cluster struct {
 	options  Options
 	dir      string
 	settings config.Config
-	secret   *auth.Secret
+	keys     *auth.Keyring
 	log      *slog.Logger
 	fail     func(error)
 
@@ -80,7 +80,7 @@ func start(dir string, o Options, log io.Writer, fail func(error)) (*Cluster, er
 		return nil, err
 	}
 	c := &Cluster{
-		options: o, dir: dir, settings: settings, secret: auth.NewSecret(), fail: fail,
+		options: o, dir: dir, settings: settings, keys: auth.NewKeyring(auth.NewSecret()), fail: fail,
 		log: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 	if err = c.create(); err == nil {
@@ -133,7 +133,7 @@ func (c *Cluster) Close() error {
 
 // Config returns what a client needs to get in as the owner.
 func (c *Cluster) Config() config.Cluster {
-	return config.Cluster{Addrs: c.Addrs(), Credential: c.secret.Credential()}
+	return config.Cluster{Addrs: c.Addrs(), Credential: c.keys.Credential()}
 }
 
 // Addrs returns the namenodes' RPC addresses.
@@ -152,7 +152,10 @@ func (c *Cluster) NamenodeHTTP(i int) string { return c.namenodes[i].httpAddr() 
 func (c *Cluster) DatanodeHTTP(i int) string { return c.datanodes[i].httpAddr() }
 
 // Secret returns the cluster's secret.
-func (c *Cluster) Secret() *auth.Secret { return c.secret }
+func (c *Cluster) Secret() *auth.Secret { return c.keys.Secret() }
+
+// Keys returns the keyring that the nodes share.
+func (c *Cluster) Keys() *auth.Keyring { return c.keys }
 
 // Settings returns the settings that the nodes run with.
 func (c *Cluster) Settings() config.Config { return c.settings }
@@ -169,7 +172,7 @@ func (c *Cluster) NamenodeDir(i int) string { return c.namenodes[i].dir }
 // Leader waits until a namenode serves, and returns its number.
 func (c *Cluster) Leader() (i int) {
 	c.check(poll(func() error {
-		leader := ready.Nodes{Credential: c.secret.Credential(), Namenodes: c.Addrs()}.Leader(context.Background())
+		leader := ready.Nodes{Credential: c.keys.Credential(), Namenodes: c.Addrs()}.Leader(context.Background())
 		if i = slices.IndexFunc(c.namenodes, func(n *node) bool { return n.id == leader.GetSelf() }); i < 0 {
 			return errors.New("no namenode leads")
 		}
@@ -211,7 +214,7 @@ func (c *Cluster) startNodes(nodes ...*node) error {
 			return err
 		}
 	}
-	running := ready.Nodes{Credential: c.secret.Credential(), Datanodes: map[string]string{}}
+	running := ready.Nodes{Credential: c.keys.Credential(), Datanodes: map[string]string{}}
 	for _, n := range c.namenodes {
 		if n.running() {
 			running.Namenodes = append(running.Namenodes, n.rpcAddr())

@@ -1,15 +1,13 @@
 package web
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
-	"sync"
 
 	"gofs/internal/wire/auth"
 )
@@ -17,27 +15,63 @@ import (
 // ErrUnidentified marks a request that nobody is known to be behind.
 var ErrUnidentified = errors.New("the caller is not identified")
 
-type socketOwnerKey struct{}
-
-// withSocketOwner lets the requests of a connection share one question to the kernel.
-func withSocketOwner(ctx context.Context, conn net.Conn) context.Context {
-	return context.WithValue(ctx, socketOwnerKey{}, sync.OnceValue(func() auth.Peer { return auth.SocketPeer(conn) }))
+// Identify returns who has sent a request: the holder of its bearer token, or else
+// whoever a stock client would be taken for. A browser needs a token, since it
+// sends whatever any page tells it to.
+func (s *Server) Identify(r *http.Request) (auth.Peer, error) {
+	scheme, text, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return s.IdentifyBy(r, nil)
+	}
+	token, err := auth.ParseToken(text)
+	if err != nil {
+		return auth.Peer{}, fmt.Errorf("%w: %w", ErrUnidentified, err)
+	}
+	return s.IdentifyBy(r, token)
 }
 
-// Identify returns who has sent a request: the owner of its socket, unless that
-// may be a browser, which sends whatever any page tells it to.
-func (s *Server) Identify(r *http.Request) (auth.Peer, error) {
-	if !s.goesBy(r.Host) {
-		return auth.Peer{}, fmt.Errorf("%w: this node does not go by the name %q; use %s", ErrUnidentified, r.Host, s.options.Host)
+// IdentifyBy is [Server.Identify] for a request whose token, if any, has been found already.
+func (s *Server) IdentifyBy(r *http.Request, token *auth.Credential) (auth.Peer, error) {
+	peer, err := s.identify(r, token)
+	if err == nil {
+		err = s.options.Keys.Check(peer)
 	}
-	if sign := signOfBrowser(r.Header); sign != "" {
-		return auth.Peer{}, fmt.Errorf("%w: its %s header is that of a web browser, which any page could be driving", ErrUnidentified, sign)
+	if err == nil && peer.Rank < auth.Believed {
+		err = errors.New("it needs a user's token, unless it runs on the node's own Linux host")
 	}
-	peer := r.Context().Value(socketOwnerKey{}).(func() auth.Peer)()
-	if peer.Rank == auth.Stranger {
-		return peer, fmt.Errorf("%w: it must run on the node's own Linux host", ErrUnidentified)
+	if err != nil {
+		return auth.Peer{}, fmt.Errorf("%w: %w", ErrUnidentified, err)
 	}
 	return peer, nil
+}
+
+func (s *Server) identify(r *http.Request, token *auth.Credential) (auth.Peer, error) {
+	if !s.goesBy(r.Host) {
+		return auth.Peer{}, fmt.Errorf("this node does not go by the name %q; use %s", r.Host, s.options.Host)
+	}
+	if origin := r.Header.Get("Origin"); origin != "" && origin != Scheme(r)+"://"+r.Host {
+		return auth.Peer{}, errors.New("its Origin is another site")
+	}
+	if sign := signOfBrowser(r.Header); sign != "" && token == nil {
+		return auth.Peer{}, fmt.Errorf("its %s header is that of a web browser, which needs a token; `gofs ui` signs one in", sign)
+	}
+	stock := connOf(r).stockPeer()
+	if token == nil {
+		if stock.Rank == auth.Stranger && Scheme(r) == "https" {
+			return auth.Peer{}, nil
+		}
+		return stock, nil
+	}
+	peer, err := s.options.Keys.Bearer(token)
+	if Scheme(r) == "http" {
+		peer.Exposed = stock.Exposed
+	}
+	return peer, err
+}
+
+// IsExposed says whether a request has come from another host without TLS.
+func IsExposed(r *http.Request) bool {
+	return Scheme(r) == "http" && connOf(r).stockPeer().Exposed.IsValid()
 }
 
 // goesBy refuses the names that a page's own DNS could point at this node, which
@@ -47,7 +81,8 @@ func (s *Server) goesBy(authority string) bool {
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return !ip.Unmap().IsUnspecified() // it reaches loopback, but browsers do not treat it so
 	}
-	return strings.EqualFold(host, "localhost") || strings.EqualFold(host, s.options.Host)
+	names := slices.Concat(s.options.Keys.Names(), []string{"localhost", s.options.Host})
+	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(host, name) })
 }
 
 // signOfBrowser returns the name of a header that gives a browser away, or "".

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"gofs/internal/config"
+	"gofs/internal/wire/auth"
 )
 
 const (
@@ -37,6 +38,7 @@ var inertHeaders = map[string]string{
 type Options struct {
 	// Host is the name or address that the node advertises.
 	Host     string
+	Keys     *auth.Keyring
 	Settings config.Config
 	Log      *slog.Logger
 	// Ready says why the node is of no use for now, or nil.
@@ -82,7 +84,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 		MaxHeaderBytes: maxHeaderBytes, ReadHeaderTimeout: min(headerTimeout, s.idle), IdleTimeout: s.idle,
 		ErrorLog:    slog.NewLogLogger(s.options.Log.Handler(), slog.LevelWarn),
 		BaseContext: func(net.Listener) context.Context { return ctx },
-		ConnContext: withSocketOwner,
+		ConnContext: withConn,
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			switch state {
 			case http.StateNew:
@@ -93,7 +95,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 		},
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
-	if err := server.Serve(listener); ctx.Err() == nil {
+	if err := server.Serve(eitherListener{listener, s.options.Keys, s.options.Keys.WebTLS()}); ctx.Err() == nil {
 		s.options.Log.Error("the HTTP port has stopped", "error", err)
 	}
 }

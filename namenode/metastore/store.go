@@ -42,8 +42,8 @@ type ApplyFunc func(state kv.Writer, command []byte) (result any)
 type Options struct {
 	Dir string
 	// Addr is where other members reach [Store.ServeStream].
-	Addr   string
-	Secret *auth.Secret
+	Addr string
+	Keys *auth.Keyring
 	// PeerAddr, if set, may give a member's address in place of the recorded one.
 	PeerAddr func(id string) string
 	Apply    ApplyFunc
@@ -134,7 +134,7 @@ func Open(options Options) (*Store, error) {
 	}
 	s := &Store{id: id, log: options.Log, peerAddr: options.PeerAddr, proposals: make(chan *proposal, maxBatch)}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
-	s.streams = &streams{addr: options.Addr, credential: options.Secret.Credential(), lookup: s.addrOf, accepted: make(chan net.Conn)}
+	s.streams = &streams{addr: options.Addr, credential: options.Keys.Credential(), lookup: s.addrOf, accepted: make(chan net.Conn)}
 	s.streams.ctx, s.streams.close = context.WithCancel(context.Background())
 
 	statePath := filepath.Join(options.Dir, stateFile)

@@ -52,9 +52,9 @@ func ok(t *testing.T, err error) {
 
 // group is the members of one test, which find each other wherever they restart.
 type group struct {
-	t      *testing.T
-	secret *auth.Secret
-	addrs  sync.Map
+	t     *testing.T
+	keys  *auth.Keyring
+	addrs sync.Map
 }
 
 type member struct {
@@ -65,13 +65,13 @@ type member struct {
 }
 
 func found(t *testing.T) (*group, *member) {
-	g, dir := &group{t: t, secret: auth.NewSecret()}, t.TempDir()
+	g, dir := &group{t: t, keys: auth.NewKeyring(auth.NewSecret())}, t.TempDir()
 	ok(t, Found(dir, func(kv.Writer) {}))
 	return g, g.leaderOf(g.open(dir))
 }
 
 func (g *group) options(dir, addr string) Options {
-	return Options{Dir: dir, Addr: addr, Secret: g.secret, Apply: count, Log: slog.New(slog.DiscardHandler), PeerAddr: func(id string) string {
+	return Options{Dir: dir, Addr: addr, Keys: g.keys, Apply: count, Log: slog.New(slog.DiscardHandler), PeerAddr: func(id string) string {
 		addr, _ := g.addrs.Load(id)
 		return fmt.Sprint(addr)
 	}}
@@ -83,7 +83,7 @@ func (g *group) open(dir string) *member {
 	store, err := Open(g.options(dir, listener.Addr().String()))
 	ok(g.t, err)
 	g.addrs.Store(store.ID(), listener.Addr().String())
-	server := ipc.NewServer(auth.NewGate(g.secret), nil, store.log)
+	server := ipc.NewServer(auth.NewGate(g.keys), nil, store.log)
 	server.HandleStream(StreamPrefix, store.ServeStream)
 	ctx, cancel := context.WithCancel(context.Background())
 	go server.Serve(ctx, listener)

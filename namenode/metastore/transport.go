@@ -107,7 +107,7 @@ func (s *streams) Dial(target raft.ServerAddress, timeout time.Duration) (net.Co
 	}
 	// Otherwise a peer that has stopped answering would hold up our shutdown.
 	stop := context.AfterFunc(s.ctx, func() { _ = conn.Close() })
-	return &streamConn{Conn: conn, r: conn, closed: func() { stop() }}, nil
+	return &streamConn{Conn: conn, closed: func() { stop() }}, nil
 }
 
 // ServeStream gives raft a connection that began with [StreamPrefix]. One that
@@ -122,7 +122,7 @@ func (s *Store) ServeStream(ctx context.Context, conn net.Conn, r *bufio.Reader,
 	ctx, closed := context.WithCancel(ctx)
 	defer closed()
 	select {
-	case s.streams.accepted <- &streamConn{Conn: conn, r: r, closed: closed}:
+	case s.streams.accepted <- &streamConn{Conn: auth.ReadThrough(conn, r), closed: closed}:
 		<-ctx.Done()
 	case <-ctx.Done():
 	case <-s.streams.ctx.Done():
@@ -152,11 +152,8 @@ func (a advertised) String() string { return string(a) }
 
 type streamConn struct {
 	net.Conn
-	r      io.Reader
 	closed func()
 }
-
-func (c *streamConn) Read(buf []byte) (int, error) { return c.r.Read(buf) }
 
 func (c *streamConn) Close() error {
 	c.closed()

@@ -150,6 +150,14 @@ func (c *change) run(command *metapb.Command) error {
 		return c.changeDatanode(op.ChangeDatanode)
 	case *metapb.Command_SetSafeMode:
 		c.counters().SafeMode = op.SetSafeMode
+	case *metapb.Command_AddGrant:
+		return c.addGrant(op.AddGrant)
+	case *metapb.Command_Revoke:
+		return c.revokeByID(op.Revoke)
+	case *metapb.Command_Enroll:
+		c.enroll(op.Enroll)
+	case *metapb.Command_ChangePolicy:
+		return c.changePolicy(op.ChangePolicy)
 	case *metapb.Command_Amend:
 		c.amend(op.Amend)
 	case *metapb.Command_Deleted:

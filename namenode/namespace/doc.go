@@ -17,6 +17,8 @@
 //	blocks      (block)              Block, which names the storages that hold it
 //	replicas    (storage, block)     the same fact, by storage
 //	datanodes   (node ID)            Datanode
+//	policy      ()                   Policy: who is barred, and which networks and users are listed
+//	grants      (ID)                 Grant: a token, an invitation or a host
 //	leases      (file)               every open file
 //	orphans     (inode)              deleted trees that are still to be freed
 //	repairs     (sequence)           block with too few, too many or bad replicas

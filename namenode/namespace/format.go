@@ -6,6 +6,7 @@ import (
 
 	"gofs/internal/ids"
 	"gofs/namenode/kv"
+	"gofs/proto/gofspb"
 	"gofs/proto/metapb"
 )
 
@@ -34,6 +35,7 @@ type Origin struct {
 	// histories of one cluster do not issue the same block ID.
 	Incarnation int64
 	TimeMs      int64
+	Hosts       []*gofspb.Grant
 }
 
 // Format writes an empty file system to an empty store.
@@ -49,14 +51,19 @@ func Format(store kv.Writer, origin Origin) {
 		root.Owner, root.Group, root.ModifiedMs, root.Directory = origin.Superuser, origin.Supergroup, c.now, emptyDirectory()
 		c.save(root)
 	}
+	c.editPolicy(func(*gofspb.Policy) {})
+	for _, host := range origin.Hosts {
+		c.saveGrant(host)
+	}
 	c.flush()
 }
 
 // Revive makes restored state safe to use beside datanodes that have seen a
 // later history. No ID of that history is issued again, and no deletion that
 // was decided before it is carried out.
-func Revive(store kv.Writer, incarnation int64) {
-	c := &change{store: store, writer: store}
+func Revive(store kv.Writer, incarnation, timeMs int64) {
+	c := &change{store: store, writer: store, now: timeMs}
+	c.voidTokens()
 	if incarnation == c.Superblock().FirstBlock>>blockCounterBits {
 		incarnation = (incarnation + 1) % Incarnations
 	}

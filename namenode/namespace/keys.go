@@ -11,6 +11,8 @@ import (
 // The tables. Those whose keys only ever rise are in capitals: see kv.OnlyAppends.
 const (
 	superblockKey  = "superblock"
+	policyKey      = "policy"
+	grantsTable    = "g"
 	inodesTable    = "I"
 	entriesTable   = "e"
 	xattrsTable    = "a"

@@ -21,19 +21,19 @@ import (
 // member is the namespace on a real metastore, which a test can put through
 // all that happens to one.
 type member struct {
-	t      *testing.T
-	dir    string
-	addr   string
-	secret *auth.Secret
-	store  *metastore.Store
-	stop   func()
+	t     *testing.T
+	dir   string
+	addr  string
+	keys  *auth.Keyring
+	store *metastore.Store
+	stop  func()
 }
 
-// startMember founds a group, or with a secret waits to be admitted to one.
-func startMember(t *testing.T, dir string, secret *auth.Secret) *member {
-	m := &member{t: t, dir: dir, secret: secret}
-	if secret == nil {
-		m.secret = auth.NewSecret()
+// startMember founds a group, or with keys waits to be admitted to one.
+func startMember(t *testing.T, dir string, keys *auth.Keyring) *member {
+	m := &member{t: t, dir: dir, keys: keys}
+	if keys == nil {
+		m.keys = auth.NewKeyring(auth.NewSecret())
 		m.ok(metastore.Found(dir, format))
 		defer m.awaitLeadership()
 	}
@@ -55,7 +55,7 @@ func (m *member) open() {
 	log := slog.New(slog.DiscardHandler)
 	m.addr = listener.Addr().String()
 	store, err := metastore.Open(metastore.Options{
-		Dir: m.dir, Addr: m.addr, Secret: m.secret, Log: log,
+		Dir: m.dir, Addr: m.addr, Keys: m.keys, Log: log,
 		Apply: func(state kv.Writer, encoded []byte) any {
 			command := new(metapb.Command)
 			if err := command.UnmarshalVT(encoded); err != nil {
@@ -65,7 +65,7 @@ func (m *member) open() {
 		},
 	})
 	m.ok(err)
-	server := ipc.NewServer(auth.NewGate(m.secret), nil, log)
+	server := ipc.NewServer(auth.NewGate(m.keys), nil, log)
 	server.HandleStream(metastore.StreamPrefix, store.ServeStream)
 	ctx, cancel := context.WithCancel(context.Background())
 	go server.Serve(ctx, listener)
@@ -117,7 +117,7 @@ func (m *member) reopenIn(dir string) {
 
 // moveToNewMember goes on from a member that got its state as a snapshot.
 func (m *member) moveToNewMember() {
-	ctx, next := m.t.Context(), startMember(m.t, m.t.TempDir(), m.secret)
+	ctx, next := m.t.Context(), startMember(m.t, m.t.TempDir(), m.keys)
 	m.ok(m.store.Admit(ctx, metastore.Member{ID: m.store.ID(), Addr: m.addr, Voter: true}))
 	m.ok(m.store.Admit(ctx, metastore.Member{ID: next.store.ID(), Addr: next.addr}))
 	wait.Until(m.t, "the new member has caught up", func() bool {

@@ -166,7 +166,7 @@ func TestRevivedStateDeletesNothing(t *testing.T) {
 	m.ok(m.write(create("/f", false), "/f", 100))
 	m.must(remove("/f", false))
 
-	namespace.Revive(store, 7)
+	namespace.Revive(store, 7, 0)
 	view := namespace.NewView(store, nil)
 	if len(view.StoragesWithDeletions()) > 0 || view.IssuedHere(ids.Block(uploading.Id)) || len(slices.Collect(view.OpenFiles())) > 0 {
 		t.Error("the old history can still cause deletions")

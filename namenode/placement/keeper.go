@@ -59,7 +59,7 @@ type link struct {
 type KeeperOptions struct {
 	Registry *Registry
 	Records  Records
-	Secret   *auth.Secret
+	Keys     *auth.Keyring
 	Settings config.Config
 	Log      *slog.Logger
 	// Superblock is as the leader's first command left it.
@@ -69,7 +69,7 @@ type KeeperOptions struct {
 // NewKeeper returns a keeper whose orders carry the superblock's term.
 func NewKeeper(options KeeperOptions) *Keeper {
 	return &Keeper{
-		registry: options.Registry, records: options.Records, credential: options.Secret.Credential(),
+		registry: options.Registry, records: options.Records, credential: options.Keys.Credential(),
 		settings: options.Settings, log: options.Log,
 		clusterID: options.Superblock.ClusterId, term: options.Superblock.Term, links: map[string]*link{},
 	}

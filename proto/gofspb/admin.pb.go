@@ -508,6 +508,7 @@ type DatanodeChange struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Action        DatanodeChange_Action  `protobuf:"varint,2,opt,name=action,proto3,enum=gofs.cluster.DatanodeChange_Action" json:"action,omitempty"`
+	EvenAlive     bool                   `protobuf:"varint,3,opt,name=even_alive,json=evenAlive,proto3" json:"even_alive,omitempty"` // forget it though it was heard from lately: its host is locked out
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -554,6 +555,13 @@ func (x *DatanodeChange) GetAction() DatanodeChange_Action {
 		return x.Action
 	}
 	return DatanodeChange_DECOMMISSION
+}
+
+func (x *DatanodeChange) GetEvenAlive() bool {
+	if x != nil {
+		return x.EvenAlive
+	}
+	return false
 }
 
 type BalanceRequest struct {
@@ -773,10 +781,12 @@ const file_gofspb_admin_proto_rawDesc = "" +
 	"\bcontents\x18\t \x01(\v2\x16.gofs.cluster.ContentsR\bcontents\x12,\n" +
 	"\x06repair\x18\n" +
 	" \x01(\v2\x14.gofs.cluster.RepairR\x06repair\x12\x1b\n" +
-	"\tsafe_mode\x18\v \x01(\bR\bsafeMode\"\x97\x01\n" +
+	"\tsafe_mode\x18\v \x01(\bR\bsafeMode\"\xb6\x01\n" +
 	"\x0eDatanodeChange\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12;\n" +
-	"\x06action\x18\x02 \x01(\x0e2#.gofs.cluster.DatanodeChange.ActionR\x06action\"8\n" +
+	"\x06action\x18\x02 \x01(\x0e2#.gofs.cluster.DatanodeChange.ActionR\x06action\x12\x1d\n" +
+	"\n" +
+	"even_alive\x18\x03 \x01(\bR\tevenAlive\"8\n" +
 	"\x06Action\x12\x10\n" +
 	"\fDECOMMISSION\x10\x00\x12\x10\n" +
 	"\fRECOMMISSION\x10\x01\x12\n" +

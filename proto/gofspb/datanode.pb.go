@@ -302,6 +302,7 @@ type Heartbeat struct {
 	Transfers     int32                  `protobuf:"varint,4,opt,name=transfers,proto3" json:"transfers,omitempty"`
 	Leaving       bool                   `protobuf:"varint,5,opt,name=leaving,proto3" json:"leaving,omitempty"` // the node is stopping; choose it no more
 	Traffic       *Traffic               `protobuf:"bytes,6,opt,name=traffic,proto3" json:"traffic,omitempty"`
+	PolicyVersion int64                  `protobuf:"varint,7,opt,name=policy_version,json=policyVersion,proto3" json:"policy_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -378,6 +379,13 @@ func (x *Heartbeat) GetTraffic() *Traffic {
 	return nil
 }
 
+func (x *Heartbeat) GetPolicyVersion() int64 {
+	if x != nil {
+		return x.PolicyVersion
+	}
+	return 0
+}
+
 type HeartbeatReply struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	ClusterId string                 `protobuf:"bytes,1,opt,name=cluster_id,json=clusterId,proto3" json:"cluster_id,omitempty"`
@@ -385,7 +393,8 @@ type HeartbeatReply struct {
 	// Not 0 only from the leader, once it has recorded the node and its storages.
 	Term uint64 `protobuf:"varint,3,opt,name=term,proto3" json:"term,omitempty"`
 	// A storage was counted as lost, so the records may have forgotten its replicas.
-	SendReport    bool `protobuf:"varint,4,opt,name=send_report,json=sendReport,proto3" json:"send_report,omitempty"`
+	SendReport    bool     `protobuf:"varint,4,opt,name=send_report,json=sendReport,proto3" json:"send_report,omitempty"`
+	Charter       *Charter `protobuf:"bytes,5,opt,name=charter,proto3" json:"charter,omitempty"` // if it is newer than the datanode's
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -446,6 +455,13 @@ func (x *HeartbeatReply) GetSendReport() bool {
 		return x.SendReport
 	}
 	return false
+}
+
+func (x *HeartbeatReply) GetCharter() *Charter {
+	if x != nil {
+		return x.Charter
+	}
+	return nil
 }
 
 type Replica struct {
@@ -1089,7 +1105,7 @@ var File_gofspb_datanode_proto protoreflect.FileDescriptor
 
 const file_gofspb_datanode_proto_rawDesc = "" +
 	"\n" +
-	"\x15gofspb/datanode.proto\x12\fgofs.cluster\x1a\x14hadooppb/types.proto\"\x9f\x01\n" +
+	"\x15gofspb/datanode.proto\x12\fgofs.cluster\x1a\x11gofspb/auth.proto\x1a\x14hadooppb/types.proto\"\x9f\x01\n" +
 	"\bDatanode\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12#\n" +
@@ -1106,7 +1122,7 @@ const file_gofspb_datanode_proto_rawDesc = "" +
 	"\aTraffic\x12\x1d\n" +
 	"\n" +
 	"bytes_read\x18\x01 \x01(\x03R\tbytesRead\x12#\n" +
-	"\rbytes_written\x18\x02 \x01(\x03R\fbytesWritten\"\xf2\x01\n" +
+	"\rbytes_written\x18\x02 \x01(\x03R\fbytesWritten\"\x99\x02\n" +
 	"\tHeartbeat\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12*\n" +
@@ -1114,14 +1130,16 @@ const file_gofspb_datanode_proto_rawDesc = "" +
 	"\bstorages\x18\x03 \x03(\v2\x15.gofs.cluster.StorageR\bstorages\x12\x1c\n" +
 	"\ttransfers\x18\x04 \x01(\x05R\ttransfers\x12\x18\n" +
 	"\aleaving\x18\x05 \x01(\bR\aleaving\x12/\n" +
-	"\atraffic\x18\x06 \x01(\v2\x15.gofs.cluster.TrafficR\atraffic\"\x82\x01\n" +
+	"\atraffic\x18\x06 \x01(\v2\x15.gofs.cluster.TrafficR\atraffic\x12%\n" +
+	"\x0epolicy_version\x18\a \x01(\x03R\rpolicyVersion\"\xb3\x01\n" +
 	"\x0eHeartbeatReply\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12\x1c\n" +
 	"\tnamenodes\x18\x02 \x03(\tR\tnamenodes\x12\x12\n" +
 	"\x04term\x18\x03 \x01(\x04R\x04term\x12\x1f\n" +
 	"\vsend_report\x18\x04 \x01(\bR\n" +
-	"sendReport\"\xe2\x01\n" +
+	"sendReport\x12/\n" +
+	"\acharter\x18\x05 \x01(\v2\x15.gofs.cluster.CharterR\acharter\"\xe2\x01\n" +
 	"\aReplica\x12\x14\n" +
 	"\x05block\x18\x01 \x01(\x03R\x05block\x12\x14\n" +
 	"\x05stamp\x18\x02 \x01(\x03R\x05stamp\x12\x16\n" +
@@ -1207,30 +1225,32 @@ var file_gofspb_datanode_proto_goTypes = []any{
 	(*FenceOrder)(nil),            // 13: gofs.cluster.FenceOrder
 	(*SealOrder)(nil),             // 14: gofs.cluster.SealOrder
 	(*Report_Page)(nil),           // 15: gofs.cluster.Report.Page
-	(*hadooppb.Block)(nil),        // 16: gofs.hadoop.Block
-	(*hadooppb.DatanodeInfo)(nil), // 17: gofs.hadoop.DatanodeInfo
+	(*Charter)(nil),               // 16: gofs.cluster.Charter
+	(*hadooppb.Block)(nil),        // 17: gofs.hadoop.Block
+	(*hadooppb.DatanodeInfo)(nil), // 18: gofs.hadoop.DatanodeInfo
 }
 var file_gofspb_datanode_proto_depIdxs = []int32{
 	1,  // 0: gofs.cluster.Heartbeat.node:type_name -> gofs.cluster.Datanode
 	2,  // 1: gofs.cluster.Heartbeat.storages:type_name -> gofs.cluster.Storage
 	3,  // 2: gofs.cluster.Heartbeat.traffic:type_name -> gofs.cluster.Traffic
-	0,  // 3: gofs.cluster.Replica.state:type_name -> gofs.cluster.Replica.State
-	6,  // 4: gofs.cluster.Report.replicas:type_name -> gofs.cluster.Replica
-	15, // 5: gofs.cluster.Report.page:type_name -> gofs.cluster.Report.Page
-	8,  // 6: gofs.cluster.InspectOrder.authority:type_name -> gofs.cluster.Authority
-	6,  // 7: gofs.cluster.InspectReply.replicas:type_name -> gofs.cluster.Replica
-	8,  // 8: gofs.cluster.DeleteOrder.authority:type_name -> gofs.cluster.Authority
-	6,  // 9: gofs.cluster.DeleteOrder.replicas:type_name -> gofs.cluster.Replica
-	8,  // 10: gofs.cluster.CopyOrder.authority:type_name -> gofs.cluster.Authority
-	16, // 11: gofs.cluster.CopyOrder.block:type_name -> gofs.hadoop.Block
-	17, // 12: gofs.cluster.CopyOrder.targets:type_name -> gofs.hadoop.DatanodeInfo
-	8,  // 13: gofs.cluster.FenceOrder.authority:type_name -> gofs.cluster.Authority
-	8,  // 14: gofs.cluster.SealOrder.authority:type_name -> gofs.cluster.Authority
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	16, // 3: gofs.cluster.HeartbeatReply.charter:type_name -> gofs.cluster.Charter
+	0,  // 4: gofs.cluster.Replica.state:type_name -> gofs.cluster.Replica.State
+	6,  // 5: gofs.cluster.Report.replicas:type_name -> gofs.cluster.Replica
+	15, // 6: gofs.cluster.Report.page:type_name -> gofs.cluster.Report.Page
+	8,  // 7: gofs.cluster.InspectOrder.authority:type_name -> gofs.cluster.Authority
+	6,  // 8: gofs.cluster.InspectReply.replicas:type_name -> gofs.cluster.Replica
+	8,  // 9: gofs.cluster.DeleteOrder.authority:type_name -> gofs.cluster.Authority
+	6,  // 10: gofs.cluster.DeleteOrder.replicas:type_name -> gofs.cluster.Replica
+	8,  // 11: gofs.cluster.CopyOrder.authority:type_name -> gofs.cluster.Authority
+	17, // 12: gofs.cluster.CopyOrder.block:type_name -> gofs.hadoop.Block
+	18, // 13: gofs.cluster.CopyOrder.targets:type_name -> gofs.hadoop.DatanodeInfo
+	8,  // 14: gofs.cluster.FenceOrder.authority:type_name -> gofs.cluster.Authority
+	8,  // 15: gofs.cluster.SealOrder.authority:type_name -> gofs.cluster.Authority
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_gofspb_datanode_proto_init() }
@@ -1238,6 +1258,7 @@ func file_gofspb_datanode_proto_init() {
 	if File_gofspb_datanode_proto != nil {
 		return
 	}
+	file_gofspb_auth_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -144,9 +144,10 @@ type JobSpec struct {
 	PartSuffix string                 `protobuf:"bytes,8,opt,name=part_suffix,json=partSuffix,proto3" json:"part_suffix,omitempty"`
 	Elsewhere  bool                   `protobuf:"varint,9,opt,name=elsewhere,proto3" json:"elsewhere,omitempty"` // it has no tasks: its submitter does the work, and reports
 	// Set by the scheduler:
-	Maps          int32 `protobuf:"varint,10,opt,name=maps,proto3" json:"maps,omitempty"`
-	StartMs       int64 `protobuf:"varint,11,opt,name=start_ms,json=startMs,proto3" json:"start_ms,omitempty"`
-	ShipsFiles    bool  `protobuf:"varint,12,opt,name=ships_files,json=shipsFiles,proto3" json:"ships_files,omitempty"` // a program or side files, which workers read from its record
+	Groups        []string `protobuf:"bytes,13,rep,name=groups,proto3" json:"groups,omitempty"`
+	Maps          int32    `protobuf:"varint,10,opt,name=maps,proto3" json:"maps,omitempty"`
+	StartMs       int64    `protobuf:"varint,11,opt,name=start_ms,json=startMs,proto3" json:"start_ms,omitempty"`
+	ShipsFiles    bool     `protobuf:"varint,12,opt,name=ships_files,json=shipsFiles,proto3" json:"ships_files,omitempty"` // a program or side files, which workers read from its record
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -242,6 +243,13 @@ func (x *JobSpec) GetElsewhere() bool {
 		return x.Elsewhere
 	}
 	return false
+}
+
+func (x *JobSpec) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
 }
 
 func (x *JobSpec) GetMaps() int32 {
@@ -1362,9 +1370,8 @@ type TaskSetup struct {
 	Dir           string                 `protobuf:"bytes,2,opt,name=dir,proto3" json:"dir,omitempty"`
 	Node          string                 `protobuf:"bytes,3,opt,name=node,proto3" json:"node,omitempty"`
 	Namenodes     []string               `protobuf:"bytes,4,rep,name=namenodes,proto3" json:"namenodes,omitempty"`
-	Claims        []byte                 `protobuf:"bytes,5,opt,name=claims,proto3" json:"claims,omitempty"` // with key, a credential of the job's user
-	Key           []byte                 `protobuf:"bytes,6,opt,name=key,proto3" json:"key,omitempty"`
-	Scratch       string                 `protobuf:"bytes,7,opt,name=scratch,proto3" json:"scratch,omitempty"` // the job's local directory for map output and spills
+	Credential    []byte                 `protobuf:"bytes,5,opt,name=credential,proto3" json:"credential,omitempty"` // of the job's user
+	Scratch       string                 `protobuf:"bytes,7,opt,name=scratch,proto3" json:"scratch,omitempty"`       // the job's local directory for map output and spills
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1427,16 +1434,9 @@ func (x *TaskSetup) GetNamenodes() []string {
 	return nil
 }
 
-func (x *TaskSetup) GetClaims() []byte {
+func (x *TaskSetup) GetCredential() []byte {
 	if x != nil {
-		return x.Claims
-	}
-	return nil
-}
-
-func (x *TaskSetup) GetKey() []byte {
-	if x != nil {
-		return x.Key
+		return x.Credential
 	}
 	return nil
 }
@@ -1972,7 +1972,7 @@ var File_gofspb_jobs_proto protoreflect.FileDescriptor
 
 const file_gofspb_jobs_proto_rawDesc = "" +
 	"\n" +
-	"\x11gofspb/jobs.proto\x12\fgofs.cluster\"\xa3\x03\n" +
+	"\x11gofspb/jobs.proto\x12\fgofs.cluster\"\xbb\x03\n" +
 	"\aJobSpec\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -1984,7 +1984,8 @@ const file_gofspb_jobs_proto_rawDesc = "" +
 	"partPrefix\x12\x1f\n" +
 	"\vpart_suffix\x18\b \x01(\tR\n" +
 	"partSuffix\x12\x1c\n" +
-	"\telsewhere\x18\t \x01(\bR\telsewhere\x12\x12\n" +
+	"\telsewhere\x18\t \x01(\bR\telsewhere\x12\x16\n" +
+	"\x06groups\x18\r \x03(\tR\x06groups\x12\x12\n" +
 	"\x04maps\x18\n" +
 	" \x01(\x05R\x04maps\x12\x19\n" +
 	"\bstart_ms\x18\v \x01(\x03R\astartMs\x12\x1f\n" +
@@ -2104,14 +2105,15 @@ const file_gofspb_jobs_proto_rawDesc = "" +
 	"\x06record\x18\x05 \x01(\tR\x06record\"\"\n" +
 	"\n" +
 	"WorkerInfo\x12\x14\n" +
-	"\x05slots\x18\x01 \x01(\x05R\x05slots\"\xbe\x01\n" +
+	"\x05slots\x18\x01 \x01(\x05R\x05slots\"\xb4\x01\n" +
 	"\tTaskSetup\x12)\n" +
 	"\x04spec\x18\x01 \x01(\v2\x15.gofs.cluster.JobSpecR\x04spec\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x12\n" +
 	"\x04node\x18\x03 \x01(\tR\x04node\x12\x1c\n" +
-	"\tnamenodes\x18\x04 \x03(\tR\tnamenodes\x12\x16\n" +
-	"\x06claims\x18\x05 \x01(\fR\x06claims\x12\x10\n" +
-	"\x03key\x18\x06 \x01(\fR\x03key\x12\x18\n" +
+	"\tnamenodes\x18\x04 \x03(\tR\tnamenodes\x12\x1e\n" +
+	"\n" +
+	"credential\x18\x05 \x01(\fR\n" +
+	"credential\x12\x18\n" +
 	"\ascratch\x18\a \x01(\tR\ascratch\"j\n" +
 	"\n" +
 	"MapOutputs\x12\x12\n" +

@@ -237,13 +237,18 @@ func (x *CallHeader) GetOrigin() *Origin {
 
 // Who first made a call that a follower passes on to the leader.
 type Origin struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	User          *string                `protobuf:"bytes,1,opt,name=user" json:"user,omitempty"`
-	Groups        []string               `protobuf:"bytes,2,rep,name=groups" json:"groups,omitempty"`
-	Rank          *int32                 `protobuf:"varint,3,opt,name=rank" json:"rank,omitempty"`
-	ClientId      []byte                 `protobuf:"bytes,4,opt,name=client_id,json=clientId" json:"client_id,omitempty"`
-	CallId        *int32                 `protobuf:"varint,5,opt,name=call_id,json=callId" json:"call_id,omitempty"`
-	Host          *string                `protobuf:"bytes,6,opt,name=host" json:"host,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	User     *string                `protobuf:"bytes,1,opt,name=user" json:"user,omitempty"`
+	Groups   []string               `protobuf:"bytes,2,rep,name=groups" json:"groups,omitempty"`
+	Rank     *int32                 `protobuf:"varint,3,opt,name=rank" json:"rank,omitempty"`
+	ClientId []byte                 `protobuf:"bytes,4,opt,name=client_id,json=clientId" json:"client_id,omitempty"`
+	CallId   *int32                 `protobuf:"varint,5,opt,name=call_id,json=callId" json:"call_id,omitempty"`
+	Host     *string                `protobuf:"bytes,6,opt,name=host" json:"host,omitempty"`
+	// What its rights rest on, which the leader may know to have been revoked.
+	TokenId       *uint64 `protobuf:"fixed64,7,opt,name=token_id,json=tokenId" json:"token_id,omitempty"`
+	IssuedMs      *int64  `protobuf:"varint,8,opt,name=issued_ms,json=issuedMs" json:"issued_ms,omitempty"`
+	ExpiresMs     *int64  `protobuf:"varint,9,opt,name=expires_ms,json=expiresMs" json:"expires_ms,omitempty"`
+	HostId        *uint64 `protobuf:"fixed64,10,opt,name=host_id,json=hostId" json:"host_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -318,6 +323,34 @@ func (x *Origin) GetHost() string {
 		return *x.Host
 	}
 	return ""
+}
+
+func (x *Origin) GetTokenId() uint64 {
+	if x != nil && x.TokenId != nil {
+		return *x.TokenId
+	}
+	return 0
+}
+
+func (x *Origin) GetIssuedMs() int64 {
+	if x != nil && x.IssuedMs != nil {
+		return *x.IssuedMs
+	}
+	return 0
+}
+
+func (x *Origin) GetExpiresMs() int64 {
+	if x != nil && x.ExpiresMs != nil {
+		return *x.ExpiresMs
+	}
+	return 0
+}
+
+func (x *Origin) GetHostId() uint64 {
+	if x != nil && x.HostId != nil {
+		return *x.HostId
+	}
+	return 0
 }
 
 type MethodHeader struct {
@@ -780,14 +813,20 @@ const file_hadooppb_ipc_proto_rawDesc = "" +
 	"\tclient_id\x18\x04 \x02(\fR\bclientId\x12\x1f\n" +
 	"\vretry_count\x18\x05 \x01(\x11R\n" +
 	"retryCount\x12+\n" +
-	"\x06origin\x18d \x01(\v2\x13.gofs.hadoop.OriginR\x06origin\"\x92\x01\n" +
+	"\x06origin\x18d \x01(\v2\x13.gofs.hadoop.OriginR\x06origin\"\x82\x02\n" +
 	"\x06Origin\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x12\x16\n" +
 	"\x06groups\x18\x02 \x03(\tR\x06groups\x12\x12\n" +
 	"\x04rank\x18\x03 \x01(\x05R\x04rank\x12\x1b\n" +
 	"\tclient_id\x18\x04 \x01(\fR\bclientId\x12\x17\n" +
 	"\acall_id\x18\x05 \x01(\x05R\x06callId\x12\x12\n" +
-	"\x04host\x18\x06 \x01(\tR\x04host\"\\\n" +
+	"\x04host\x18\x06 \x01(\tR\x04host\x12\x19\n" +
+	"\btoken_id\x18\a \x01(\x06R\atokenId\x12\x1b\n" +
+	"\tissued_ms\x18\b \x01(\x03R\bissuedMs\x12\x1d\n" +
+	"\n" +
+	"expires_ms\x18\t \x01(\x03R\texpiresMs\x12\x17\n" +
+	"\ahost_id\x18\n" +
+	" \x01(\x06R\x06hostId\"\\\n" +
 	"\fMethodHeader\x12\x16\n" +
 	"\x06method\x18\x01 \x02(\tR\x06method\x12\x1a\n" +
 	"\bprotocol\x18\x02 \x02(\tR\bprotocol\x12\x18\n" +

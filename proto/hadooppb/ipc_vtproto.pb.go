@@ -5,6 +5,7 @@
 package hadooppb
 
 import (
+	binary "encoding/binary"
 	fmt "fmt"
 	protohelpers "github.com/planetscale/vtprotobuf/protohelpers"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -123,6 +124,28 @@ func (m *Origin) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.HostId != nil {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(*m.HostId))
+		i--
+		dAtA[i] = 0x51
+	}
+	if m.ExpiresMs != nil {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(*m.ExpiresMs))
+		i--
+		dAtA[i] = 0x48
+	}
+	if m.IssuedMs != nil {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(*m.IssuedMs))
+		i--
+		dAtA[i] = 0x40
+	}
+	if m.TokenId != nil {
+		i -= 8
+		binary.LittleEndian.PutUint64(dAtA[i:], uint64(*m.TokenId))
+		i--
+		dAtA[i] = 0x39
 	}
 	if m.Host != nil {
 		i -= len(*m.Host)
@@ -635,6 +658,18 @@ func (m *Origin) SizeVT() (n int) {
 	if m.Host != nil {
 		l = len(*m.Host)
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if m.TokenId != nil {
+		n += 9
+	}
+	if m.IssuedMs != nil {
+		n += 1 + protohelpers.SizeOfVarint(uint64(*m.IssuedMs))
+	}
+	if m.ExpiresMs != nil {
+		n += 1 + protohelpers.SizeOfVarint(uint64(*m.ExpiresMs))
+	}
+	if m.HostId != nil {
+		n += 9
 	}
 	n += len(m.unknownFields)
 	return n
@@ -1213,6 +1248,68 @@ func (m *Origin) UnmarshalVT(dAtA []byte) error {
 			s := string(dAtA[iNdEx:postIndex])
 			m.Host = &s
 			iNdEx = postIndex
+		case 7:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field TokenId", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			m.TokenId = &v
+		case 8:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field IssuedMs", wireType)
+			}
+			var v int64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.IssuedMs = &v
+		case 9:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field ExpiresMs", wireType)
+			}
+			var v int64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.ExpiresMs = &v
+		case 10:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field HostId", wireType)
+			}
+			var v uint64
+			if (iNdEx + 8) > l {
+				return io.ErrUnexpectedEOF
+			}
+			v = uint64(binary.LittleEndian.Uint64(dAtA[iNdEx:]))
+			iNdEx += 8
+			m.HostId = &v
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

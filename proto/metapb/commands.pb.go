@@ -124,6 +124,10 @@ type Command struct {
 	//	*Command_FinishRecovery
 	//	*Command_SetSafeMode
 	//	*Command_ChangeDatanode
+	//	*Command_AddGrant
+	//	*Command_Revoke
+	//	*Command_Enroll
+	//	*Command_ChangePolicy
 	Op            isCommand_Op `protobuf_oneof:"op"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -538,6 +542,42 @@ func (x *Command) GetChangeDatanode() *gofspb.DatanodeChange {
 	return nil
 }
 
+func (x *Command) GetAddGrant() *gofspb.Grant {
+	if x != nil {
+		if x, ok := x.Op.(*Command_AddGrant); ok {
+			return x.AddGrant
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetRevoke() uint64 {
+	if x != nil {
+		if x, ok := x.Op.(*Command_Revoke); ok {
+			return x.Revoke
+		}
+	}
+	return 0
+}
+
+func (x *Command) GetEnroll() *Enroll {
+	if x != nil {
+		if x, ok := x.Op.(*Command_Enroll); ok {
+			return x.Enroll
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetChangePolicy() *gofspb.PolicyChange {
+	if x != nil {
+		if x, ok := x.Op.(*Command_ChangePolicy); ok {
+			return x.ChangePolicy
+		}
+	}
+	return nil
+}
+
 type isCommand_Op interface {
 	isCommand_Op()
 }
@@ -698,6 +738,22 @@ type Command_ChangeDatanode struct {
 	ChangeDatanode *gofspb.DatanodeChange `protobuf:"bytes,58,opt,name=change_datanode,json=changeDatanode,proto3,oneof"`
 }
 
+type Command_AddGrant struct {
+	AddGrant *gofspb.Grant `protobuf:"bytes,70,opt,name=add_grant,json=addGrant,proto3,oneof"`
+}
+
+type Command_Revoke struct {
+	Revoke uint64 `protobuf:"fixed64,71,opt,name=revoke,proto3,oneof"`
+}
+
+type Command_Enroll struct {
+	Enroll *Enroll `protobuf:"bytes,72,opt,name=enroll,proto3,oneof"`
+}
+
+type Command_ChangePolicy struct {
+	ChangePolicy *gofspb.PolicyChange `protobuf:"bytes,73,opt,name=change_policy,json=changePolicy,proto3,oneof"`
+}
+
 func (*Command_Mkdirs) isCommand_Op() {}
 
 func (*Command_MakeHome) isCommand_Op() {}
@@ -776,6 +832,67 @@ func (*Command_SetSafeMode) isCommand_Op() {}
 
 func (*Command_ChangeDatanode) isCommand_Op() {}
 
+func (*Command_AddGrant) isCommand_Op() {}
+
+func (*Command_Revoke) isCommand_Op() {}
+
+func (*Command_Enroll) isCommand_Op() {}
+
+func (*Command_ChangePolicy) isCommand_Op() {}
+
+// Says which host runs a node: none, if that is 0.
+type Enroll struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Node          string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	Host          uint64                 `protobuf:"fixed64,2,opt,name=host,proto3" json:"host,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Enroll) Reset() {
+	*x = Enroll{}
+	mi := &file_metapb_commands_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Enroll) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Enroll) ProtoMessage() {}
+
+func (x *Enroll) ProtoReflect() protoreflect.Message {
+	mi := &file_metapb_commands_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Enroll.ProtoReflect.Descriptor instead.
+func (*Enroll) Descriptor() ([]byte, []int) {
+	return file_metapb_commands_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Enroll) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *Enroll) GetHost() uint64 {
+	if x != nil {
+		return x.Host
+	}
+	return 0
+}
+
 type Append struct {
 	state         protoimpl.MessageState  `protogen:"open.v1"`
 	Request       *hadooppb.AppendRequest `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
@@ -786,7 +903,7 @@ type Append struct {
 
 func (x *Append) Reset() {
 	*x = Append{}
-	mi := &file_metapb_commands_proto_msgTypes[2]
+	mi := &file_metapb_commands_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -798,7 +915,7 @@ func (x *Append) String() string {
 func (*Append) ProtoMessage() {}
 
 func (x *Append) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[2]
+	mi := &file_metapb_commands_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -811,7 +928,7 @@ func (x *Append) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Append.ProtoReflect.Descriptor instead.
 func (*Append) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{2}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Append) GetRequest() *hadooppb.AppendRequest {
@@ -838,7 +955,7 @@ type AddBlock struct {
 
 func (x *AddBlock) Reset() {
 	*x = AddBlock{}
-	mi := &file_metapb_commands_proto_msgTypes[3]
+	mi := &file_metapb_commands_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -850,7 +967,7 @@ func (x *AddBlock) String() string {
 func (*AddBlock) ProtoMessage() {}
 
 func (x *AddBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[3]
+	mi := &file_metapb_commands_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -863,7 +980,7 @@ func (x *AddBlock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddBlock.ProtoReflect.Descriptor instead.
 func (*AddBlock) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{3}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AddBlock) GetRequest() *hadooppb.AddBlockRequest {
@@ -890,7 +1007,7 @@ type UpdatePipeline struct {
 
 func (x *UpdatePipeline) Reset() {
 	*x = UpdatePipeline{}
-	mi := &file_metapb_commands_proto_msgTypes[4]
+	mi := &file_metapb_commands_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -902,7 +1019,7 @@ func (x *UpdatePipeline) String() string {
 func (*UpdatePipeline) ProtoMessage() {}
 
 func (x *UpdatePipeline) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[4]
+	mi := &file_metapb_commands_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -915,7 +1032,7 @@ func (x *UpdatePipeline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdatePipeline.ProtoReflect.Descriptor instead.
 func (*UpdatePipeline) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{4}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *UpdatePipeline) GetRequest() *hadooppb.UpdatePipelineRequest {
@@ -942,7 +1059,7 @@ type BeginUpload struct {
 
 func (x *BeginUpload) Reset() {
 	*x = BeginUpload{}
-	mi := &file_metapb_commands_proto_msgTypes[5]
+	mi := &file_metapb_commands_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -954,7 +1071,7 @@ func (x *BeginUpload) String() string {
 func (*BeginUpload) ProtoMessage() {}
 
 func (x *BeginUpload) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[5]
+	mi := &file_metapb_commands_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -967,7 +1084,7 @@ func (x *BeginUpload) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginUpload.ProtoReflect.Descriptor instead.
 func (*BeginUpload) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{5}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *BeginUpload) GetRequest() *hadooppb.CreateRequest {
@@ -995,7 +1112,7 @@ type Amend struct {
 
 func (x *Amend) Reset() {
 	*x = Amend{}
-	mi := &file_metapb_commands_proto_msgTypes[6]
+	mi := &file_metapb_commands_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1007,7 +1124,7 @@ func (x *Amend) String() string {
 func (*Amend) ProtoMessage() {}
 
 func (x *Amend) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[6]
+	mi := &file_metapb_commands_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1020,7 +1137,7 @@ func (x *Amend) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amend.ProtoReflect.Descriptor instead.
 func (*Amend) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{6}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Amend) GetChanges() []*Amend_Change {
@@ -1048,7 +1165,7 @@ type Deleted struct {
 
 func (x *Deleted) Reset() {
 	*x = Deleted{}
-	mi := &file_metapb_commands_proto_msgTypes[7]
+	mi := &file_metapb_commands_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1060,7 +1177,7 @@ func (x *Deleted) String() string {
 func (*Deleted) ProtoMessage() {}
 
 func (x *Deleted) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[7]
+	mi := &file_metapb_commands_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1073,7 +1190,7 @@ func (x *Deleted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deleted.ProtoReflect.Descriptor instead.
 func (*Deleted) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{7}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Deleted) GetStorage() uint64 {
@@ -1101,7 +1218,7 @@ type BeginRecovery struct {
 
 func (x *BeginRecovery) Reset() {
 	*x = BeginRecovery{}
-	mi := &file_metapb_commands_proto_msgTypes[8]
+	mi := &file_metapb_commands_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1113,7 +1230,7 @@ func (x *BeginRecovery) String() string {
 func (*BeginRecovery) ProtoMessage() {}
 
 func (x *BeginRecovery) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[8]
+	mi := &file_metapb_commands_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1126,7 +1243,7 @@ func (x *BeginRecovery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRecovery.ProtoReflect.Descriptor instead.
 func (*BeginRecovery) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{8}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *BeginRecovery) GetFile() int64 {
@@ -1156,7 +1273,7 @@ type FinishRecovery struct {
 
 func (x *FinishRecovery) Reset() {
 	*x = FinishRecovery{}
-	mi := &file_metapb_commands_proto_msgTypes[9]
+	mi := &file_metapb_commands_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1168,7 +1285,7 @@ func (x *FinishRecovery) String() string {
 func (*FinishRecovery) ProtoMessage() {}
 
 func (x *FinishRecovery) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[9]
+	mi := &file_metapb_commands_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1181,7 +1298,7 @@ func (x *FinishRecovery) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishRecovery.ProtoReflect.Descriptor instead.
 func (*FinishRecovery) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{9}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *FinishRecovery) GetBlock() int64 {
@@ -1222,7 +1339,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_metapb_commands_proto_msgTypes[10]
+	mi := &file_metapb_commands_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1234,7 +1351,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[10]
+	mi := &file_metapb_commands_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1247,7 +1364,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{10}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Batch) GetCommands() [][]byte {
@@ -1273,7 +1390,7 @@ type Position struct {
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_metapb_commands_proto_msgTypes[11]
+	mi := &file_metapb_commands_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1285,7 +1402,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[11]
+	mi := &file_metapb_commands_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1298,7 +1415,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{11}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Position) GetFormat() uint32 {
@@ -1361,7 +1478,7 @@ type Amend_Change struct {
 
 func (x *Amend_Change) Reset() {
 	*x = Amend_Change{}
-	mi := &file_metapb_commands_proto_msgTypes[12]
+	mi := &file_metapb_commands_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1373,7 +1490,7 @@ func (x *Amend_Change) String() string {
 func (*Amend_Change) ProtoMessage() {}
 
 func (x *Amend_Change) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[12]
+	mi := &file_metapb_commands_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1386,7 +1503,7 @@ func (x *Amend_Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amend_Change.ProtoReflect.Descriptor instead.
 func (*Amend_Change) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{6, 0}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{7, 0}
 }
 
 func (x *Amend_Change) GetBlock() int64 {
@@ -1449,7 +1566,7 @@ type Amend_Stray struct {
 
 func (x *Amend_Stray) Reset() {
 	*x = Amend_Stray{}
-	mi := &file_metapb_commands_proto_msgTypes[13]
+	mi := &file_metapb_commands_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1461,7 +1578,7 @@ func (x *Amend_Stray) String() string {
 func (*Amend_Stray) ProtoMessage() {}
 
 func (x *Amend_Stray) ProtoReflect() protoreflect.Message {
-	mi := &file_metapb_commands_proto_msgTypes[13]
+	mi := &file_metapb_commands_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1474,7 +1591,7 @@ func (x *Amend_Stray) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amend_Stray.ProtoReflect.Descriptor instead.
 func (*Amend_Stray) Descriptor() ([]byte, []int) {
-	return file_metapb_commands_proto_rawDescGZIP(), []int{6, 1}
+	return file_metapb_commands_proto_rawDescGZIP(), []int{7, 1}
 }
 
 func (x *Amend_Stray) GetBlock() int64 {
@@ -1495,10 +1612,10 @@ var File_metapb_commands_proto protoreflect.FileDescriptor
 
 const file_metapb_commands_proto_rawDesc = "" +
 	"\n" +
-	"\x15metapb/commands.proto\x12\tgofs.meta\x1a\x12gofspb/admin.proto\x1a\x13gofspb/upload.proto\x1a\x12hadooppb/acl.proto\x1a\x12hadooppb/ipc.proto\x1a\x17hadooppb/namenode.proto\x1a\x14hadooppb/xattr.proto\x1a\x14metapb/records.proto\"4\n" +
+	"\x15metapb/commands.proto\x12\tgofs.meta\x1a\x12gofspb/admin.proto\x1a\x11gofspb/auth.proto\x1a\x13gofspb/upload.proto\x1a\x12hadooppb/acl.proto\x1a\x12hadooppb/ipc.proto\x1a\x17hadooppb/namenode.proto\x1a\x14hadooppb/xattr.proto\x1a\x14metapb/records.proto\"4\n" +
 	"\x06Caller\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x12\x16\n" +
-	"\x06groups\x18\x02 \x03(\tR\x06groups\"\x85\x13\n" +
+	"\x06groups\x18\x02 \x03(\tR\x06groups\"\xc3\x14\n" +
 	"\aCommand\x12\x17\n" +
 	"\atime_ms\x18\x01 \x01(\x03R\x06timeMs\x12)\n" +
 	"\x06caller\x18\x02 \x01(\v2\x11.gofs.meta.CallerR\x06caller\x12\x12\n" +
@@ -1545,8 +1662,15 @@ const file_metapb_commands_proto_rawDesc = "" +
 	"\x0ebegin_recovery\x187 \x01(\v2\x18.gofs.meta.BeginRecoveryH\x00R\rbeginRecovery\x12D\n" +
 	"\x0ffinish_recovery\x188 \x01(\v2\x19.gofs.meta.FinishRecoveryH\x00R\x0efinishRecovery\x12$\n" +
 	"\rset_safe_mode\x189 \x01(\bH\x00R\vsetSafeMode\x12G\n" +
-	"\x0fchange_datanode\x18: \x01(\v2\x1c.gofs.cluster.DatanodeChangeH\x00R\x0echangeDatanodeB\x04\n" +
-	"\x02op\"`\n" +
+	"\x0fchange_datanode\x18: \x01(\v2\x1c.gofs.cluster.DatanodeChangeH\x00R\x0echangeDatanode\x122\n" +
+	"\tadd_grant\x18F \x01(\v2\x13.gofs.cluster.GrantH\x00R\baddGrant\x12\x18\n" +
+	"\x06revoke\x18G \x01(\x06H\x00R\x06revoke\x12+\n" +
+	"\x06enroll\x18H \x01(\v2\x11.gofs.meta.EnrollH\x00R\x06enroll\x12A\n" +
+	"\rchange_policy\x18I \x01(\v2\x1a.gofs.cluster.PolicyChangeH\x00R\fchangePolicyB\x04\n" +
+	"\x02op\"0\n" +
+	"\x06Enroll\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
+	"\x04host\x18\x02 \x01(\x06R\x04host\"`\n" +
 	"\x06Append\x124\n" +
 	"\arequest\x18\x01 \x01(\v2\x1a.gofs.hadoop.AppendRequestR\arequest\x12 \n" +
 	"\vunavailable\x18\x02 \x03(\x06R\vunavailable\"^\n" +
@@ -1606,100 +1730,106 @@ func file_metapb_commands_proto_rawDescGZIP() []byte {
 	return file_metapb_commands_proto_rawDescData
 }
 
-var file_metapb_commands_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_metapb_commands_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_metapb_commands_proto_goTypes = []any{
 	(*Caller)(nil),                         // 0: gofs.meta.Caller
 	(*Command)(nil),                        // 1: gofs.meta.Command
-	(*Append)(nil),                         // 2: gofs.meta.Append
-	(*AddBlock)(nil),                       // 3: gofs.meta.AddBlock
-	(*UpdatePipeline)(nil),                 // 4: gofs.meta.UpdatePipeline
-	(*BeginUpload)(nil),                    // 5: gofs.meta.BeginUpload
-	(*Amend)(nil),                          // 6: gofs.meta.Amend
-	(*Deleted)(nil),                        // 7: gofs.meta.Deleted
-	(*BeginRecovery)(nil),                  // 8: gofs.meta.BeginRecovery
-	(*FinishRecovery)(nil),                 // 9: gofs.meta.FinishRecovery
-	(*Batch)(nil),                          // 10: gofs.meta.Batch
-	(*Position)(nil),                       // 11: gofs.meta.Position
-	(*Amend_Change)(nil),                   // 12: gofs.meta.Amend.Change
-	(*Amend_Stray)(nil),                    // 13: gofs.meta.Amend.Stray
-	(*hadooppb.MkdirsRequest)(nil),         // 14: gofs.hadoop.MkdirsRequest
-	(*hadooppb.Empty)(nil),                 // 15: gofs.hadoop.Empty
-	(*hadooppb.RenameRequest)(nil),         // 16: gofs.hadoop.RenameRequest
-	(*hadooppb.Rename2Request)(nil),        // 17: gofs.hadoop.Rename2Request
-	(*hadooppb.DeleteRequest)(nil),         // 18: gofs.hadoop.DeleteRequest
-	(*hadooppb.SetPermissionRequest)(nil),  // 19: gofs.hadoop.SetPermissionRequest
-	(*hadooppb.SetOwnerRequest)(nil),       // 20: gofs.hadoop.SetOwnerRequest
-	(*hadooppb.SetTimesRequest)(nil),       // 21: gofs.hadoop.SetTimesRequest
-	(*hadooppb.SetReplicationRequest)(nil), // 22: gofs.hadoop.SetReplicationRequest
-	(*hadooppb.TruncateRequest)(nil),       // 23: gofs.hadoop.TruncateRequest
-	(*hadooppb.ConcatRequest)(nil),         // 24: gofs.hadoop.ConcatRequest
-	(*hadooppb.SetQuotaRequest)(nil),       // 25: gofs.hadoop.SetQuotaRequest
-	(*hadooppb.AclRequest)(nil),            // 26: gofs.hadoop.AclRequest
-	(*hadooppb.XattrRequest)(nil),          // 27: gofs.hadoop.XattrRequest
-	(*hadooppb.CreateRequest)(nil),         // 28: gofs.hadoop.CreateRequest
-	(*hadooppb.AbandonBlockRequest)(nil),   // 29: gofs.hadoop.AbandonBlockRequest
-	(*hadooppb.FsyncRequest)(nil),          // 30: gofs.hadoop.FsyncRequest
-	(*hadooppb.CompleteRequest)(nil),       // 31: gofs.hadoop.CompleteRequest
-	(*hadooppb.NewStampRequest)(nil),       // 32: gofs.hadoop.NewStampRequest
-	(*gofspb.PublishUploadRequest)(nil),    // 33: gofs.cluster.PublishUploadRequest
-	(*gofspb.AbortUploadRequest)(nil),      // 34: gofs.cluster.AbortUploadRequest
-	(*Datanode)(nil),                       // 35: gofs.meta.Datanode
-	(*gofspb.DatanodeChange)(nil),          // 36: gofs.cluster.DatanodeChange
-	(*hadooppb.AppendRequest)(nil),         // 37: gofs.hadoop.AppendRequest
-	(*hadooppb.AddBlockRequest)(nil),       // 38: gofs.hadoop.AddBlockRequest
-	(*hadooppb.UpdatePipelineRequest)(nil), // 39: gofs.hadoop.UpdatePipelineRequest
+	(*Enroll)(nil),                         // 2: gofs.meta.Enroll
+	(*Append)(nil),                         // 3: gofs.meta.Append
+	(*AddBlock)(nil),                       // 4: gofs.meta.AddBlock
+	(*UpdatePipeline)(nil),                 // 5: gofs.meta.UpdatePipeline
+	(*BeginUpload)(nil),                    // 6: gofs.meta.BeginUpload
+	(*Amend)(nil),                          // 7: gofs.meta.Amend
+	(*Deleted)(nil),                        // 8: gofs.meta.Deleted
+	(*BeginRecovery)(nil),                  // 9: gofs.meta.BeginRecovery
+	(*FinishRecovery)(nil),                 // 10: gofs.meta.FinishRecovery
+	(*Batch)(nil),                          // 11: gofs.meta.Batch
+	(*Position)(nil),                       // 12: gofs.meta.Position
+	(*Amend_Change)(nil),                   // 13: gofs.meta.Amend.Change
+	(*Amend_Stray)(nil),                    // 14: gofs.meta.Amend.Stray
+	(*hadooppb.MkdirsRequest)(nil),         // 15: gofs.hadoop.MkdirsRequest
+	(*hadooppb.Empty)(nil),                 // 16: gofs.hadoop.Empty
+	(*hadooppb.RenameRequest)(nil),         // 17: gofs.hadoop.RenameRequest
+	(*hadooppb.Rename2Request)(nil),        // 18: gofs.hadoop.Rename2Request
+	(*hadooppb.DeleteRequest)(nil),         // 19: gofs.hadoop.DeleteRequest
+	(*hadooppb.SetPermissionRequest)(nil),  // 20: gofs.hadoop.SetPermissionRequest
+	(*hadooppb.SetOwnerRequest)(nil),       // 21: gofs.hadoop.SetOwnerRequest
+	(*hadooppb.SetTimesRequest)(nil),       // 22: gofs.hadoop.SetTimesRequest
+	(*hadooppb.SetReplicationRequest)(nil), // 23: gofs.hadoop.SetReplicationRequest
+	(*hadooppb.TruncateRequest)(nil),       // 24: gofs.hadoop.TruncateRequest
+	(*hadooppb.ConcatRequest)(nil),         // 25: gofs.hadoop.ConcatRequest
+	(*hadooppb.SetQuotaRequest)(nil),       // 26: gofs.hadoop.SetQuotaRequest
+	(*hadooppb.AclRequest)(nil),            // 27: gofs.hadoop.AclRequest
+	(*hadooppb.XattrRequest)(nil),          // 28: gofs.hadoop.XattrRequest
+	(*hadooppb.CreateRequest)(nil),         // 29: gofs.hadoop.CreateRequest
+	(*hadooppb.AbandonBlockRequest)(nil),   // 30: gofs.hadoop.AbandonBlockRequest
+	(*hadooppb.FsyncRequest)(nil),          // 31: gofs.hadoop.FsyncRequest
+	(*hadooppb.CompleteRequest)(nil),       // 32: gofs.hadoop.CompleteRequest
+	(*hadooppb.NewStampRequest)(nil),       // 33: gofs.hadoop.NewStampRequest
+	(*gofspb.PublishUploadRequest)(nil),    // 34: gofs.cluster.PublishUploadRequest
+	(*gofspb.AbortUploadRequest)(nil),      // 35: gofs.cluster.AbortUploadRequest
+	(*Datanode)(nil),                       // 36: gofs.meta.Datanode
+	(*gofspb.DatanodeChange)(nil),          // 37: gofs.cluster.DatanodeChange
+	(*gofspb.Grant)(nil),                   // 38: gofs.cluster.Grant
+	(*gofspb.PolicyChange)(nil),            // 39: gofs.cluster.PolicyChange
+	(*hadooppb.AppendRequest)(nil),         // 40: gofs.hadoop.AppendRequest
+	(*hadooppb.AddBlockRequest)(nil),       // 41: gofs.hadoop.AddBlockRequest
+	(*hadooppb.UpdatePipelineRequest)(nil), // 42: gofs.hadoop.UpdatePipelineRequest
 }
 var file_metapb_commands_proto_depIdxs = []int32{
 	0,  // 0: gofs.meta.Command.caller:type_name -> gofs.meta.Caller
-	14, // 1: gofs.meta.Command.mkdirs:type_name -> gofs.hadoop.MkdirsRequest
-	15, // 2: gofs.meta.Command.make_home:type_name -> gofs.hadoop.Empty
-	16, // 3: gofs.meta.Command.rename:type_name -> gofs.hadoop.RenameRequest
-	17, // 4: gofs.meta.Command.rename2:type_name -> gofs.hadoop.Rename2Request
-	18, // 5: gofs.meta.Command.delete:type_name -> gofs.hadoop.DeleteRequest
-	19, // 6: gofs.meta.Command.set_permission:type_name -> gofs.hadoop.SetPermissionRequest
-	20, // 7: gofs.meta.Command.set_owner:type_name -> gofs.hadoop.SetOwnerRequest
-	21, // 8: gofs.meta.Command.set_times:type_name -> gofs.hadoop.SetTimesRequest
-	22, // 9: gofs.meta.Command.set_replication:type_name -> gofs.hadoop.SetReplicationRequest
-	23, // 10: gofs.meta.Command.truncate:type_name -> gofs.hadoop.TruncateRequest
-	24, // 11: gofs.meta.Command.concat:type_name -> gofs.hadoop.ConcatRequest
-	25, // 12: gofs.meta.Command.set_quota:type_name -> gofs.hadoop.SetQuotaRequest
-	26, // 13: gofs.meta.Command.set_acl:type_name -> gofs.hadoop.AclRequest
-	26, // 14: gofs.meta.Command.modify_acl:type_name -> gofs.hadoop.AclRequest
-	26, // 15: gofs.meta.Command.remove_acl_entries:type_name -> gofs.hadoop.AclRequest
-	26, // 16: gofs.meta.Command.remove_default_acl:type_name -> gofs.hadoop.AclRequest
-	26, // 17: gofs.meta.Command.remove_acl:type_name -> gofs.hadoop.AclRequest
-	27, // 18: gofs.meta.Command.set_xattr:type_name -> gofs.hadoop.XattrRequest
-	27, // 19: gofs.meta.Command.remove_xattr:type_name -> gofs.hadoop.XattrRequest
-	28, // 20: gofs.meta.Command.create:type_name -> gofs.hadoop.CreateRequest
-	2,  // 21: gofs.meta.Command.append:type_name -> gofs.meta.Append
-	3,  // 22: gofs.meta.Command.add_block:type_name -> gofs.meta.AddBlock
-	29, // 23: gofs.meta.Command.abandon_block:type_name -> gofs.hadoop.AbandonBlockRequest
-	30, // 24: gofs.meta.Command.fsync:type_name -> gofs.hadoop.FsyncRequest
-	31, // 25: gofs.meta.Command.complete:type_name -> gofs.hadoop.CompleteRequest
-	32, // 26: gofs.meta.Command.new_stamp:type_name -> gofs.hadoop.NewStampRequest
-	4,  // 27: gofs.meta.Command.update_pipeline:type_name -> gofs.meta.UpdatePipeline
-	5,  // 28: gofs.meta.Command.begin_upload:type_name -> gofs.meta.BeginUpload
-	33, // 29: gofs.meta.Command.publish_upload:type_name -> gofs.cluster.PublishUploadRequest
-	34, // 30: gofs.meta.Command.abort_upload:type_name -> gofs.cluster.AbortUploadRequest
-	15, // 31: gofs.meta.Command.begin_term:type_name -> gofs.hadoop.Empty
-	35, // 32: gofs.meta.Command.register_datanode:type_name -> gofs.meta.Datanode
-	6,  // 33: gofs.meta.Command.amend:type_name -> gofs.meta.Amend
-	7,  // 34: gofs.meta.Command.deleted:type_name -> gofs.meta.Deleted
-	15, // 35: gofs.meta.Command.reap:type_name -> gofs.hadoop.Empty
-	8,  // 36: gofs.meta.Command.begin_recovery:type_name -> gofs.meta.BeginRecovery
-	9,  // 37: gofs.meta.Command.finish_recovery:type_name -> gofs.meta.FinishRecovery
-	36, // 38: gofs.meta.Command.change_datanode:type_name -> gofs.cluster.DatanodeChange
-	37, // 39: gofs.meta.Append.request:type_name -> gofs.hadoop.AppendRequest
-	38, // 40: gofs.meta.AddBlock.request:type_name -> gofs.hadoop.AddBlockRequest
-	39, // 41: gofs.meta.UpdatePipeline.request:type_name -> gofs.hadoop.UpdatePipelineRequest
-	28, // 42: gofs.meta.BeginUpload.request:type_name -> gofs.hadoop.CreateRequest
-	12, // 43: gofs.meta.Amend.changes:type_name -> gofs.meta.Amend.Change
-	13, // 44: gofs.meta.Amend.strays:type_name -> gofs.meta.Amend.Stray
-	45, // [45:45] is the sub-list for method output_type
-	45, // [45:45] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	15, // 1: gofs.meta.Command.mkdirs:type_name -> gofs.hadoop.MkdirsRequest
+	16, // 2: gofs.meta.Command.make_home:type_name -> gofs.hadoop.Empty
+	17, // 3: gofs.meta.Command.rename:type_name -> gofs.hadoop.RenameRequest
+	18, // 4: gofs.meta.Command.rename2:type_name -> gofs.hadoop.Rename2Request
+	19, // 5: gofs.meta.Command.delete:type_name -> gofs.hadoop.DeleteRequest
+	20, // 6: gofs.meta.Command.set_permission:type_name -> gofs.hadoop.SetPermissionRequest
+	21, // 7: gofs.meta.Command.set_owner:type_name -> gofs.hadoop.SetOwnerRequest
+	22, // 8: gofs.meta.Command.set_times:type_name -> gofs.hadoop.SetTimesRequest
+	23, // 9: gofs.meta.Command.set_replication:type_name -> gofs.hadoop.SetReplicationRequest
+	24, // 10: gofs.meta.Command.truncate:type_name -> gofs.hadoop.TruncateRequest
+	25, // 11: gofs.meta.Command.concat:type_name -> gofs.hadoop.ConcatRequest
+	26, // 12: gofs.meta.Command.set_quota:type_name -> gofs.hadoop.SetQuotaRequest
+	27, // 13: gofs.meta.Command.set_acl:type_name -> gofs.hadoop.AclRequest
+	27, // 14: gofs.meta.Command.modify_acl:type_name -> gofs.hadoop.AclRequest
+	27, // 15: gofs.meta.Command.remove_acl_entries:type_name -> gofs.hadoop.AclRequest
+	27, // 16: gofs.meta.Command.remove_default_acl:type_name -> gofs.hadoop.AclRequest
+	27, // 17: gofs.meta.Command.remove_acl:type_name -> gofs.hadoop.AclRequest
+	28, // 18: gofs.meta.Command.set_xattr:type_name -> gofs.hadoop.XattrRequest
+	28, // 19: gofs.meta.Command.remove_xattr:type_name -> gofs.hadoop.XattrRequest
+	29, // 20: gofs.meta.Command.create:type_name -> gofs.hadoop.CreateRequest
+	3,  // 21: gofs.meta.Command.append:type_name -> gofs.meta.Append
+	4,  // 22: gofs.meta.Command.add_block:type_name -> gofs.meta.AddBlock
+	30, // 23: gofs.meta.Command.abandon_block:type_name -> gofs.hadoop.AbandonBlockRequest
+	31, // 24: gofs.meta.Command.fsync:type_name -> gofs.hadoop.FsyncRequest
+	32, // 25: gofs.meta.Command.complete:type_name -> gofs.hadoop.CompleteRequest
+	33, // 26: gofs.meta.Command.new_stamp:type_name -> gofs.hadoop.NewStampRequest
+	5,  // 27: gofs.meta.Command.update_pipeline:type_name -> gofs.meta.UpdatePipeline
+	6,  // 28: gofs.meta.Command.begin_upload:type_name -> gofs.meta.BeginUpload
+	34, // 29: gofs.meta.Command.publish_upload:type_name -> gofs.cluster.PublishUploadRequest
+	35, // 30: gofs.meta.Command.abort_upload:type_name -> gofs.cluster.AbortUploadRequest
+	16, // 31: gofs.meta.Command.begin_term:type_name -> gofs.hadoop.Empty
+	36, // 32: gofs.meta.Command.register_datanode:type_name -> gofs.meta.Datanode
+	7,  // 33: gofs.meta.Command.amend:type_name -> gofs.meta.Amend
+	8,  // 34: gofs.meta.Command.deleted:type_name -> gofs.meta.Deleted
+	16, // 35: gofs.meta.Command.reap:type_name -> gofs.hadoop.Empty
+	9,  // 36: gofs.meta.Command.begin_recovery:type_name -> gofs.meta.BeginRecovery
+	10, // 37: gofs.meta.Command.finish_recovery:type_name -> gofs.meta.FinishRecovery
+	37, // 38: gofs.meta.Command.change_datanode:type_name -> gofs.cluster.DatanodeChange
+	38, // 39: gofs.meta.Command.add_grant:type_name -> gofs.cluster.Grant
+	2,  // 40: gofs.meta.Command.enroll:type_name -> gofs.meta.Enroll
+	39, // 41: gofs.meta.Command.change_policy:type_name -> gofs.cluster.PolicyChange
+	40, // 42: gofs.meta.Append.request:type_name -> gofs.hadoop.AppendRequest
+	41, // 43: gofs.meta.AddBlock.request:type_name -> gofs.hadoop.AddBlockRequest
+	42, // 44: gofs.meta.UpdatePipeline.request:type_name -> gofs.hadoop.UpdatePipelineRequest
+	29, // 45: gofs.meta.BeginUpload.request:type_name -> gofs.hadoop.CreateRequest
+	13, // 46: gofs.meta.Amend.changes:type_name -> gofs.meta.Amend.Change
+	14, // 47: gofs.meta.Amend.strays:type_name -> gofs.meta.Amend.Stray
+	48, // [48:48] is the sub-list for method output_type
+	48, // [48:48] is the sub-list for method input_type
+	48, // [48:48] is the sub-list for extension type_name
+	48, // [48:48] is the sub-list for extension extendee
+	0,  // [0:48] is the sub-list for field type_name
 }
 
 func init() { file_metapb_commands_proto_init() }
@@ -1748,6 +1878,10 @@ func file_metapb_commands_proto_init() {
 		(*Command_FinishRecovery)(nil),
 		(*Command_SetSafeMode)(nil),
 		(*Command_ChangeDatanode)(nil),
+		(*Command_AddGrant)(nil),
+		(*Command_Revoke)(nil),
+		(*Command_Enroll)(nil),
+		(*Command_ChangePolicy)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1755,7 +1889,7 @@ func file_metapb_commands_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_metapb_commands_proto_rawDesc), len(file_metapb_commands_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -24,7 +24,7 @@ func (t *term) submit(ctx context.Context, call *ipc.Call, request *gofspb.Submi
 	}
 	spec := request.Spec
 	if t.inherited[spec.Id] == nil && t.runningJob(spec.Id) == nil && !t.history.has(spec.Id) { // else it was sent again
-		spec.User, spec.StartMs = call.Caller.User, time.Now().UnixMilli()
+		spec.User, spec.Groups, spec.StartMs = call.Caller.User, call.Caller.Groups, time.Now().UnixMilli()
 		spec.Maps, spec.ShipsFiles = int32(len(request.Splits)), len(request.Program)+len(request.Files) > 0
 		out, err := t.openOutput(ctx, spec)
 		if err == nil {

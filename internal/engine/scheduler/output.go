@@ -10,13 +10,13 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"gofs/client"
 	"gofs/internal/config"
 	"gofs/internal/engine/staging"
 	"gofs/internal/fserr"
 	"gofs/internal/ids"
+	"gofs/internal/wire/auth"
 	"gofs/proto/gofspb"
 )
 
@@ -48,7 +48,7 @@ func (t *term) openOutput(ctx context.Context, spec *gofspb.JobSpec) (*output, e
 	if spec.Elsewhere {
 		return nil, nil
 	}
-	credential := t.Secret.UserCredential(spec.User, time.Now().Add(staging.MaxDuration))
+	credential := t.Keys.CredentialFor(auth.Peer{User: spec.User, Groups: spec.Groups}, staging.MaxDuration)
 	user, err := client.Connect(ctx, client.WithUser(spec.User), client.WithSettings(spec.Settings),
 		client.WithCluster(config.Cluster{Addrs: []string{t.Addr}, Credential: credential}))
 	if err != nil {

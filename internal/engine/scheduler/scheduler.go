@@ -34,7 +34,7 @@ type Options struct {
 	IPC *ipc.Server
 	// Addr is the namenode's RPC address.
 	Addr     string
-	Secret   *auth.Secret
+	Keys     *auth.Keyring
 	Settings config.Config
 	Log      *slog.Logger
 }

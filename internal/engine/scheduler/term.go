@@ -10,7 +10,6 @@ import (
 	"gofs/client"
 	"gofs/internal/config"
 	"gofs/internal/engine/staging"
-	"gofs/internal/wire/auth"
 	"gofs/internal/wire/ipc"
 	"gofs/proto/gofspb"
 )
@@ -46,8 +45,8 @@ type term struct {
 }
 
 func beginTerm(ctx context.Context, options Options, number uint64) (*term, error) {
-	cluster := config.Cluster{Addrs: []string{options.Addr}, Credential: options.Secret.Credential()}
-	superuser, err := client.Connect(ctx, client.WithCluster(cluster), client.WithUser(auth.ProcessUser()),
+	cluster := config.Cluster{Addrs: []string{options.Addr}, Credential: options.Keys.Credential()}
+	superuser, err := client.Connect(ctx, client.WithCluster(cluster), client.WithUser(cluster.Credential.User()),
 		client.WithSettings(config.Config{config.Umask.Name: recordUmask}))
 	if err != nil {
 		return nil, err

@@ -80,7 +80,7 @@ func (j *job) addLink(node *gofspb.Datanode, old *link) {
 		i, t.workers = len(t.workers), append(t.workers, &worker{id: node.Id, slots: 1})
 	}
 	l := &link{worker: t.workers[i], host: node.Host, addr: net.JoinHostPort(node.Host, strconv.Itoa(int(node.IpcPort)))}
-	l.client = ipc.NewClient(ipc.ClientConfig{Addrs: []string{l.addr}, Credential: t.Secret.Credential()})
+	l.client = ipc.NewClient(ipc.ClientConfig{Addrs: []string{l.addr}, Credential: t.Keys.Credential()})
 	l.open = sync.OnceValue(func() error { return j.openOn(l) })
 	j.links[node.Id] = l
 	if old == nil {

@@ -56,7 +56,7 @@ func Serve(server *ipc.Server, lookup Lookup) {
 // send returns an error only if it has sent nothing.
 func send(conn net.Conn, peer auth.Peer, request *gofspb.FetchRequest, lookup Lookup) error {
 	user, dir, found := lookup(request.Job)
-	if !found || peer.Rank == auth.Stranger || peer.Rank < auth.Owner && peer.User != user {
+	if !found || peer.Rank < auth.User || peer.Rank < auth.Owner && peer.User != user {
 		return fmt.Errorf("user %q has no job %q on this worker", peer.User, request.Job)
 	}
 	file, err := os.OpenInRoot(dir, FileName(request.Attempt))

@@ -24,8 +24,8 @@ func TestOnlyAJobsUserGetsItsMapOutput(t *testing.T) {
 	if _, err := sorter.Finish(filepath.Join(dir, FileName(7))); err != nil {
 		t.Fatal(err)
 	}
-	secret := auth.NewSecret()
-	server := ipc.NewServer(&auth.Gate{Secret: secret}, nil, slog.New(slog.DiscardHandler))
+	keys := auth.NewKeyring(auth.NewSecret())
+	server := ipc.NewServer(&auth.Gate{Keys: keys}, nil, slog.New(slog.DiscardHandler))
 	Serve(server, func(job string) (string, string, bool) { return "alice", dir, job == "hers" })
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -41,7 +41,7 @@ func TestOnlyAJobsUserGetsItsMapOutput(t *testing.T) {
 		partition int32
 		want      string
 	}{{"alice", "hers", 1, "key"}, {"bob", "hers", 1, ""}, {"alice", "other", 1, ""}, {"alice", "hers", 2, ""}} {
-		fetcher := Fetcher{Job: test.job, Partition: test.partition, Credential: secret.UserCredential(test.user, time.Now().Add(time.Hour))}
+		fetcher := Fetcher{Job: test.job, Partition: test.partition, Credential: keys.CredentialFor(auth.Peer{User: test.user}, time.Hour)}
 		var got string
 		err := sorter.Merge(fetcher.Sources(t.Context(), outputs), func(s records.Stream) error {
 			key, _, _ := s.Next()

@@ -16,9 +16,9 @@ import (
 )
 
 // download takes the job's program and side files out of its record.
-func (j *job) download(ctx context.Context, secret *auth.Secret, path string) error {
-	superuser, err := client.Connect(ctx, client.WithUser(auth.ProcessUser()),
-		client.WithCluster(config.Cluster{Addrs: j.setup.Namenodes, Credential: secret.Credential()}))
+func (j *job) download(ctx context.Context, credential *auth.Credential, path string) error {
+	superuser, err := client.Connect(ctx, client.WithUser(credential.User()),
+		client.WithCluster(config.Cluster{Addrs: j.setup.Namenodes, Credential: credential}))
 	if err != nil {
 		return err
 	}

@@ -10,11 +10,11 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	"gofs/internal/engine/excerpt"
 	"gofs/internal/engine/staging"
 	"gofs/internal/engine/taskproc"
+	"gofs/internal/wire/auth"
 	"gofs/proto/gofspb"
 )
 
@@ -52,10 +52,10 @@ func newJob(ctx context.Context, options Options, request *gofspb.OpenJobRequest
 	if err != nil {
 		return nil, err
 	}
-	credential := options.Secret.UserCredential(spec.User, time.Now().Add(staging.MaxDuration))
+	credential := options.Keys.CredentialFor(auth.Peer{User: spec.User, Groups: spec.Groups}, staging.MaxDuration)
 	j := &job{id: spec.Id, term: request.Term, attempts: map[int32]*attempt{}, setup: &gofspb.TaskSetup{
 		Spec: spec, Dir: request.Dir, Scratch: scratch, Node: options.Node.Id, Namenodes: options.Namenodes(),
-		Claims: credential.Claims, Key: credential.Key,
+		Credential: credential.Marshal(),
 	}}
 	if j.program = filepath.Join(scratch, "program"); spec.Platform == "" {
 		j.program, err = os.Executable()
@@ -64,7 +64,7 @@ func newJob(ctx context.Context, options Options, request *gofspb.OpenJobRequest
 		err = os.Mkdir(j.workingDir(), 0o700)
 	}
 	if err == nil && spec.ShipsFiles {
-		err = j.download(ctx, options.Secret, request.Record)
+		err = j.download(ctx, options.Keys.Credential(), request.Record)
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(scratch))

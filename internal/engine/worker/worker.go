@@ -40,7 +40,7 @@ type Options struct {
 	// Dir is for scratch files. Whatever is in it is deleted.
 	Dir       string
 	Namenodes func() []string
-	Secret    *auth.Secret
+	Keys      *auth.Keyring
 	Settings  config.Config
 	Log       *slog.Logger
 }

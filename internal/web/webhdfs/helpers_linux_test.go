@@ -28,11 +28,11 @@ type cluster struct {
 func start(t *testing.T, options testcluster.Options) *cluster {
 	t.Parallel()
 	options.OnNamenode = func(c *testcluster.Cluster, s *namenode.Server) {
-		t.Cleanup(webhdfs.Add(webhdfs.Options{Server: s.HTTP(), Secret: c.Secret(), Settings: c.Settings(), Namenodes: c.Addrs}).Close)
+		t.Cleanup(webhdfs.Add(webhdfs.Options{Server: s.HTTP(), Keys: c.Keys(), Settings: c.Settings(), Namenodes: c.Addrs}).Close)
 	}
 	options.OnDatanode = func(c *testcluster.Cluster, s *datanode.Server) {
 		t.Cleanup(webhdfs.Add(webhdfs.Options{
-			Server: s.HTTP(), Secret: c.Secret(), Settings: c.Settings(), Namenodes: c.Addrs, Datanode: s.Node(),
+			Server: s.HTTP(), Keys: c.Keys(), Settings: c.Settings(), Namenodes: c.Addrs, Datanode: s.Node(),
 		}).Close)
 	}
 	c := &cluster{Cluster: testcluster.Start(t, options), t: t, http: &http.Client{

@@ -11,6 +11,7 @@ import (
 
 	"gofs/client"
 	"gofs/internal/fserr"
+	"gofs/internal/web"
 )
 
 // redirect is the first of an operation's two steps.
@@ -28,7 +29,7 @@ func (c *call) redirect(place func(*call) ([]string, error)) error {
 		query.Del(spent)
 	}
 	// Java's client adds "&offset=" to this, so there is always a query.
-	location := strings.TrimSuffix("http://"+addr+prefix+escapePath(c.path)+"?op="+c.op+"&"+query.Encode(), "&")
+	location := strings.TrimSuffix(web.Scheme(c.r)+"://"+addr+prefix+escapePath(c.path)+"?op="+c.op+"&"+query.Encode(), "&")
 	if c.noRedirect {
 		return c.reply("Location", location, nil)
 	}

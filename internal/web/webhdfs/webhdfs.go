@@ -17,6 +17,7 @@ import (
 	"gofs/internal/config"
 	"gofs/internal/fserr"
 	"gofs/internal/web"
+	"gofs/internal/web/clients"
 	"gofs/internal/wire/auth"
 	"gofs/proto/gofspb"
 )
@@ -26,7 +27,7 @@ const prefix = "/webhdfs/v1"
 // Options configure a [Service].
 type Options struct {
 	Server   *web.Server
-	Secret   *auth.Secret
+	Keys     *auth.Keyring
 	Settings config.Config
 	// Namenodes is asked again at each request.
 	Namenodes func() []string
@@ -37,18 +38,18 @@ type Options struct {
 // Service is WebHDFS on one node.
 type Service struct {
 	options Options
-	clients *clients
+	clients *clients.Pool
 }
 
 // Add adds WebHDFS to a node's HTTP server. Close it once that has stopped.
 func Add(options Options) *Service {
-	s := &Service{options: options, clients: newClients(options.Secret, options.Settings)}
+	s := &Service{options: options, clients: clients.NewPool(options.Keys, options.Settings)}
 	options.Server.Handle("webhdfs", s)
 	return s
 }
 
 // Close ends the service's connections to the cluster.
-func (s *Service) Close() { s.clients.close() }
+func (s *Service) Close() { s.clients.Close() }
 
 // call is one request whose caller is known.
 type call struct {
@@ -105,12 +106,12 @@ func (s *Service) answer(w http.ResponseWriter, r *http.Request, peer auth.Peer)
 	if peer, err = c.actor(peer); err != nil {
 		return err
 	}
-	held, err := s.clients.borrow(peer.User, s.options.Namenodes())
+	held, err := s.clients.Borrow(peer, s.options.Namenodes())
 	if err != nil {
 		return err
 	}
-	defer s.clients.release(held)
-	c.files = held.files
+	defer s.clients.Release(held)
+	c.files = held.Files
 
 	if op.place != nil && s.options.Datanode == nil {
 		return c.redirect(op.place)

@@ -1,12 +1,14 @@
 package auth_test
 
 import (
-	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -14,11 +16,14 @@ import (
 
 	"gofs/internal/fserr"
 	"gofs/internal/wire/auth"
+	"gofs/proto/gofspb"
+	"gofs/proto/hadooppb"
 )
 
 type admission struct {
-	peer auth.Peer
-	err  error
+	peer  auth.Peer
+	plain bool
+	err   error
 }
 
 func listen(t *testing.T, handle func(net.Conn)) string {
@@ -40,8 +45,12 @@ func listen(t *testing.T, handle func(net.Conn)) string {
 func serve(t *testing.T, gate *auth.Gate) (string, <-chan admission) {
 	admitted := make(chan admission, 1)
 	return listen(t, func(conn net.Conn) {
-		peer, err := gate.Admit(conn, bufio.NewReader(conn))
-		admitted <- admission{peer, err}
+		in, err := gate.Admit(conn)
+		if err == nil {
+			_, err = in.Reader.Peek(len("hrpc"))
+		}
+		_, plain := in.Conn.(*net.TCPConn)
+		admitted <- admission{in.Peer, plain, err}
 	}), admitted
 }
 
@@ -54,55 +63,188 @@ func dial(t *testing.T, addr string, credential *auth.Credential) error {
 	return err
 }
 
+// cluster is the keys of a cluster that spans hosts.
+type cluster struct {
+	t      *testing.T
+	secret *auth.Secret
+	policy *gofspb.Policy
+}
+
+func newCluster(t *testing.T) *cluster {
+	return &cluster{t, auth.NewSecret(), &gofspb.Policy{Version: 1}}
+}
+
+func (c *cluster) certificate(id uint64, life time.Duration) *auth.Certificate {
+	certificate, err := c.secret.Certificate(&gofspb.Claims{Kind: gofspb.Claims_HOST, User: "hdfs", Id: id}, []string{"host"}, life)
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return certificate
+}
+
+func (c *cluster) namenode(id uint64) *auth.Keyring {
+	keys := auth.NewHostKeyring(c.certificate(id, time.Hour), c.secret)
+	keys.Adopt(&gofspb.Charter{Policy: c.policy})
+	return keys
+}
+
+func (c *cluster) datanode(id uint64) *auth.Keyring {
+	keys := auth.NewHostKeyring(c.certificate(id, time.Hour), nil)
+	keys.Adopt(c.namenode(1).Charter())
+	return keys
+}
+
+// token goes through its text, as a user's does.
+func (c *cluster) token(claims *gofspb.Claims) *auth.Credential {
+	token, err := auth.ParseToken(c.secret.Token(claims).Token() + "\r\n")
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	return token
+}
+
 func TestRanks(t *testing.T) {
-	secret := auth.NewSecret()
+	c, alice := newCluster(t), auth.Peer{User: "alice", Groups: []string{"staff"}}
 	stock := auth.Peer{}
 	if runtime.GOOS == "linux" {
 		stock = auth.Peer{Rank: auth.Owner, User: auth.ProcessUser()}
 	}
+	task, err := auth.UnmarshalCredential(c.datanode(2).CredentialFor(alice, time.Hour).Marshal())
+	if err != nil {
+		t.Fatal(err)
+	}
+	user := auth.Peer{Rank: auth.User, User: "alice", Groups: alice.Groups}
 	for credential, want := range map[*auth.Credential]auth.Peer{
-		secret.Credential(): {Rank: auth.Node, User: auth.ProcessUser()},
-		secret.UserCredential("alice", time.Now().Add(time.Hour)): {Rank: auth.User, User: "alice"},
+		c.secret.Credential():      {Rank: auth.Node, User: "hdfs"},
+		c.datanode(2).Credential(): {Rank: auth.Node, User: "hdfs"},
+		task:                       user,
+		auth.NewKeyring(c.secret).CredentialFor(alice, time.Hour): user,
+		c.token(alice.Claims(time.Hour)):                          user,
+		c.token(alice.Claims(time.Hour)).ForDatanodes():           {},
+		c.token(&gofspb.Claims{Kind: gofspb.Claims_INVITATION}):   {Rank: auth.Invited},
 		nil: stock,
 	} {
-		addr, admitted := serve(t, auth.NewGate(secret))
+		addr, admitted := serve(t, auth.NewGate(c.namenode(1)))
 		err := dial(t, addr, credential)
-		if got := <-admitted; err != nil || got.err != nil || got.peer != want {
+		got := <-admitted
+		if got.peer.Grant = (auth.Grant{}); err != nil || got.err != nil || !got.plain || !reflect.DeepEqual(got.peer, want) {
 			t.Errorf("got %+v and %v, want %+v", got, err, want)
 		}
 	}
 }
 
 func TestBadCredentialsAreRefused(t *testing.T) {
-	secret := auth.NewSecret()
-	promoted := secret.UserCredential("alice", time.Now().Add(time.Hour))
-	promoted.Claims = nil
-	for name, c := range map[string]struct {
+	c, other, alice := newCluster(t), newCluster(t), auth.Peer{User: "alice"}
+	c.policy.Revoked, c.policy.TokensVoidMs = []*gofspb.Policy_Revocation{{Id: 13}}, 1000
+	altered := func(credential *auth.Credential, alter func(*gofspb.Credential)) *auth.Credential {
+		var message gofspb.Credential
+		err := message.UnmarshalVT(credential.Marshal())
+		alter(&message)
+		encoded, _ := message.MarshalVT()
+		if credential, _ = auth.UnmarshalCredential(encoded); err != nil || credential == nil {
+			t.Fatal(err)
+		}
+		return credential
+	}
+	foreign := other.certificate(2, time.Hour).PEM()
+	for name, test := range map[string]struct {
 		credential *auth.Credential
-		want       error
+		want       string
 	}{
-		"another cluster's": {auth.NewSecret().Credential(), auth.ErrImpostor},
-		"altered":           {promoted, auth.ErrImpostor},
-		"expired":           {secret.UserCredential("alice", time.Now().Add(-time.Second)), fserr.Permission},
+		"another cluster's secret": {other.secret.Credential(), auth.ErrImpostor.Error()},
+		"another cluster's token":  {other.token(alice.Claims(time.Hour)), auth.ErrImpostor.Error()},
+		"another cluster's host": {
+			altered(c.datanode(2).Credential(), func(m *gofspb.Credential) { m.Certificate = foreign }), "not from this cluster",
+		},
+		"another cluster's host, with our authority last": {altered(c.datanode(2).Credential(), func(m *gofspb.Credential) {
+			m.Certificate = append(foreign, c.certificate(2, time.Hour).AuthorityPEM()...)
+		}), "Permission denied"},
+		"a token with its claims struck": {
+			altered(c.token(alice.Claims(time.Hour)), func(m *gofspb.Credential) { m.Claims, m.Authority = nil, nil }), auth.ErrImpostor.Error(),
+		},
+		"an expired token":           {c.token(alice.Claims(-time.Second)), "expired"},
+		"a revoked token":            {c.token(&gofspb.Claims{User: "alice", Id: 13}), "revoked"},
+		"a token from before a void": {c.token(&gofspb.Claims{User: "alice", IssuedMs: 1000}), "revoked"},
+		"an expired certificate":     {auth.NewHostKeyring(c.certificate(2, -time.Minute), nil).Credential(), "expired"},
+		"a removed host":             {c.datanode(13).Credential(), "removed"},
+		"a task of a removed host":   {c.datanode(13).CredentialFor(alice, time.Hour), "removed"},
 	} {
-		addr, admitted := serve(t, auth.NewGate(secret))
-		if err := dial(t, addr, c.credential); !errors.Is(err, c.want) || (<-admitted).err == nil {
+		addr, admitted := serve(t, auth.NewGate(c.namenode(1)))
+		if err := dial(t, addr, test.credential); err == nil || !strings.Contains(err.Error(), test.want) || (<-admitted).err == nil {
 			t.Errorf("%s: the client got %v", name, err)
 		}
 	}
 }
 
-func TestProofCannotBeRelayed(t *testing.T) {
-	secret := auth.NewSecret()
-	for _, advertised := range []bool{false, true} {
-		target := make(chan string, 1)
-		relay := listen(t, func(from net.Conn) {
-			if to, err := net.Dial("tcp", <-target); err == nil {
-				go func() { _, _ = io.Copy(from, to) }()
-				_, _ = io.Copy(to, from)
-				_ = to.Close()
+func TestOnlyAHostCanServe(t *testing.T) {
+	c := newCluster(t)
+	c.policy.Revoked = []*gofspb.Policy_Revocation{{Id: 13}}
+	var task gofspb.Credential
+	if err := task.UnmarshalVT(c.datanode(2).CredentialFor(auth.Peer{User: "alice"}, time.Hour).Marshal()); err != nil {
+		t.Fatal(err)
+	}
+	tasks, err := auth.ParseCertificate(task.Certificate)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, server := range map[string]*auth.Keyring{"a removed host": c.datanode(13), "a task": auth.NewHostKeyring(tasks, c.secret)} {
+		addr, _ := serve(t, auth.NewGate(server))
+		if err := dial(t, addr, c.namenode(1).Credential()); !errors.Is(err, auth.ErrImpostor) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestADatanodeChecksTokensWithoutTheSecret(t *testing.T) {
+	c, claims := newCluster(t), &gofspb.Claims{User: "alice"}
+	if peer, err := c.datanode(2).Bearer(c.token(claims)); err != nil || peer.User != "alice" {
+		t.Errorf("got %+v, %v", peer, err)
+	}
+	if _, err := c.datanode(2).Bearer(newCluster(t).token(claims)); !errors.Is(err, fserr.BadToken) {
+		t.Errorf("another cluster's token: %v", err)
+	}
+}
+
+func TestTheNarrowestNetworkDecides(t *testing.T) {
+	c := newCluster(t)
+	c.policy.Networks = []*gofspb.Policy_Network{{Prefix: "10.1.2.0/24"}, {Prefix: "10.1.0.0/16", Trusted: true}}
+	for addr, want := range map[string][2]bool{"10.1.0.9": {true, true}, "10.1.2.9": {true, false}, "10.2.0.9": {false, false}} {
+		for i, rank := range []auth.Rank{auth.User, auth.Believed} {
+			if err := c.namenode(1).Check(auth.Peer{Rank: rank, Exposed: netip.MustParseAddr(addr)}); (err == nil) != want[i] {
+				t.Errorf("rank %d from %s: %v", rank, addr, err)
 			}
-		})
+		}
+	}
+}
+
+// relay passes one connection on to the address that it is then given.
+func relay(t *testing.T) (addr string, target chan<- string) {
+	targets := make(chan string, 1)
+	return listen(t, func(from net.Conn) {
+		if to, err := net.Dial("tcp", <-targets); err == nil {
+			go func() { _, _ = io.Copy(from, to) }()
+			_, _ = io.Copy(to, from)
+			_ = to.Close()
+		}
+	}), targets
+}
+
+// A tunnel makes both ends look local, though the bytes may cross a network.
+func TestTLSGoesOnThroughARelay(t *testing.T) {
+	c := newCluster(t)
+	through, target := relay(t)
+	addr, admitted := serve(t, auth.NewGate(c.namenode(1)))
+	target <- addr
+	err := dial(t, through, c.token(&gofspb.Claims{User: "alice"}))
+	if got := <-admitted; err != nil || got.err != nil || got.plain {
+		t.Errorf("got %+v and %v", got, err)
+	}
+}
+
+func TestProofCannotBeRelayed(t *testing.T) {
+	secret := auth.NewKeyring(auth.NewSecret())
+	for _, advertised := range []bool{false, true} {
+		relay, target := relay(t)
 		gate := auth.NewGate(secret)
 		if advertised {
 			gate = auth.NewGate(secret, relay)
@@ -120,8 +262,8 @@ func TestClosedSocketIsNobodys(t *testing.T) {
 	admitted := make(chan admission, 1)
 	addr := listen(t, func(conn net.Conn) {
 		sent, _ := io.ReadAll(conn)
-		peer, err := auth.NewGate(auth.NewSecret()).Admit(conn, bufio.NewReader(strings.NewReader(string(sent))))
-		admitted <- admission{peer, err}
+		in, err := auth.NewGate(auth.NewKeyring(auth.NewSecret())).Admit(auth.ReadThrough(conn, bytes.NewReader(sent)))
+		admitted <- admission{peer: in.Peer, err: err}
 	})
 	conn, err := net.Dial("tcp", addr)
 	if err != nil {
@@ -134,9 +276,9 @@ func TestClosedSocketIsNobodys(t *testing.T) {
 	}
 }
 
-func TestOnlyTheOwnerClaimsOtherNames(t *testing.T) {
+func TestWhoMayClaimOtherNames(t *testing.T) {
 	for rank, allowed := range map[auth.Rank][2]bool{
-		auth.Stranger: {false, false}, auth.User: {true, false}, auth.Owner: {true, true}, auth.Node: {true, true},
+		auth.Stranger: {false, false}, auth.Believed: {true, true}, auth.User: {true, false}, auth.Owner: {true, true}, auth.Node: {true, true},
 	} {
 		for i, name := range []string{"alice", "root"} {
 			caller, err := auth.Peer{Rank: rank, User: "alice"}.Claim(name)
@@ -148,19 +290,25 @@ func TestOnlyTheOwnerClaimsOtherNames(t *testing.T) {
 }
 
 func TestBlockTokens(t *testing.T) {
-	secret := auth.NewSecret()
-	token := secret.BlockToken(7, auth.Read)
-	if err := secret.CheckBlockToken(token, 7, auth.Read); err != nil {
+	c := newCluster(t)
+	earlier := c.namenode(1).BlockToken(7, auth.Read, auth.Grant{})
+	c.policy = &gofspb.Policy{Version: 2, Generation: 1, Revoked: []*gofspb.Policy_Revocation{{Id: 13}}}
+	issue := func(grant auth.Grant) *hadooppb.Token { return c.namenode(1).BlockToken(7, auth.Read, grant) }
+	check := c.datanode(2).CheckBlockToken
+	token, widened := issue(auth.Grant{ID: 12}), issue(auth.Grant{})
+	if err := check(token, 7, auth.Read); err != nil {
 		t.Fatal(err)
 	}
-	widened := secret.BlockToken(7, auth.Read)
 	widened.Identifier[0] |= byte(auth.Write)
 	for name, err := range map[string]error{
-		"none":            secret.CheckBlockToken(nil, 7, auth.Read),
-		"another block":   secret.CheckBlockToken(token, 8, auth.Read),
-		"another access":  secret.CheckBlockToken(token, 7, auth.Write),
-		"another cluster": auth.NewSecret().CheckBlockToken(token, 7, auth.Read),
-		"altered":         secret.CheckBlockToken(widened, 7, auth.Write),
+		"none":                 check(nil, 7, auth.Read),
+		"another block":        check(token, 8, auth.Read),
+		"another access":       check(token, 7, auth.Write),
+		"another cluster":      check(newCluster(t).namenode(1).BlockToken(7, auth.Read, auth.Grant{}), 7, auth.Read),
+		"altered":              check(widened, 7, auth.Write),
+		"of a revoked token":   check(issue(auth.Grant{ID: 13}), 7, auth.Read),
+		"of an expired token":  check(issue(auth.Grant{ExpiresMs: 1}), 7, auth.Read),
+		"a removed host's key": check(earlier, 7, auth.Read),
 	} {
 		if !errors.Is(err, fserr.BadToken) {
 			t.Errorf("%s: %v", name, err)
@@ -174,7 +322,7 @@ func TestSecretFileMustBePrivate(t *testing.T) {
 		t.Fatal(err)
 	}
 	loaded, err := auth.LoadSecret(path)
-	if err != nil || loaded.CheckBlockToken(secret.BlockToken(1, auth.Read), 1, auth.Read) != nil {
+	if err != nil || !bytes.Equal(loaded.Text(), secret.Text()) {
 		t.Fatalf("the secret did not come back: %v", err)
 	}
 	if err := os.Chmod(path, 0o640); err != nil {

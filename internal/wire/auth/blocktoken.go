@@ -19,40 +19,62 @@ const (
 	Write
 )
 
+const blockTokenLife = 10 * time.Hour
+
+// The offsets of the fields of a block token's identifier, which starts with the access.
 const (
-	blockTokenLife = 10 * time.Hour
-	// An identifier is the access byte, the block ID and the expiry in seconds.
-	blockIdentifierLength = 1 + 8 + 8
+	blockAt = 1 + 8*iota
+	expiryAt
+	grantAt
+	generationAt
+	blockIdentifierLength = generationAt + 4
 )
 
-// BlockToken returns a token that opens one block on any datanode.
-func (s *Secret) BlockToken(block ids.Block, access Access) *hadooppb.Token {
+// BlockToken returns a token that opens one block on any datanode. It ends with
+// the grant of the caller whom it is for.
+func (k *Keyring) BlockToken(block ids.Block, access Access, grant Grant) *hadooppb.Token {
+	r := k.rules.Load()
 	identifier := append(make([]byte, 0, blockIdentifierLength), byte(access))
 	identifier = binary.BigEndian.AppendUint64(identifier, uint64(block))
-	identifier = binary.BigEndian.AppendUint64(identifier, uint64(time.Now().Add(blockTokenLife).Unix()))
+	identifier = binary.BigEndian.AppendUint64(identifier, uint64(grant.expiryWithin(blockTokenLife)))
+	identifier = binary.BigEndian.AppendUint64(identifier, grant.ID)
+	identifier = binary.BigEndian.AppendUint32(identifier, r.policy.GetGeneration())
 	return &hadooppb.Token{
 		Identifier: identifier,
-		Password:   s.blockPassword(identifier),
+		Password:   r.blockPassword(identifier),
 		Kind:       new("HDFS_BLOCK_TOKEN"),
 		Service:    new(""),
 	}
 }
 
 // CheckBlockToken returns an error unless token allows access to block.
-func (s *Secret) CheckBlockToken(token *hadooppb.Token, block ids.Block, access Access) error {
+func (k *Keyring) CheckBlockToken(token *hadooppb.Token, block ids.Block, access Access) error {
 	identifier := token.GetIdentifier()
-	if len(identifier) != blockIdentifierLength || !hmac.Equal(token.GetPassword(), s.blockPassword(identifier)) {
-		return fserr.New(fserr.BadToken, "%s needs a block token from this cluster's namenode", block)
+	password, err := k.blockPassword(identifier)
+	if err != nil || !hmac.Equal(token.GetPassword(), password) {
+		return fserr.New(fserr.BadToken, "%s needs a current block token from this cluster's namenode", block)
 	}
-	if ids.Block(binary.BigEndian.Uint64(identifier[1:])) != block || Access(identifier[0])&access != access {
+	if ids.Block(binary.BigEndian.Uint64(identifier[blockAt:])) != block || Access(identifier[0])&access != access {
 		return fserr.New(fserr.BadToken, "the block token does not allow this on %s", block)
 	}
-	if time.Now().Unix() > int64(binary.BigEndian.Uint64(identifier[9:])) {
-		return fserr.New(fserr.BadToken, "the block token for %s has expired", block)
-	}
-	return nil
+	return k.Check(Peer{Grant: Grant{
+		ID: binary.BigEndian.Uint64(identifier[grantAt:]), ExpiresMs: int64(binary.BigEndian.Uint64(identifier[expiryAt:])),
+	}})
 }
 
-func (s *Secret) blockPassword(identifier []byte) []byte {
-	return mac(s.key, "block token", identifier)
+var errNoBlockToken = fserr.New(fserr.BadToken, "the client does not hold a block token of this cluster")
+
+func (k *Keyring) blockPassword(identifier []byte) ([]byte, error) {
+	if len(identifier) != blockIdentifierLength {
+		return nil, errNoBlockToken
+	}
+	r, err := k.awaitRules(binary.BigEndian.Uint32(identifier[generationAt:]))
+	if err != nil {
+		return nil, err
+	}
+	return r.blockPassword(identifier), nil
+}
+
+func (r *rules) blockPassword(identifier []byte) []byte {
+	return mac(r.blockKey, "block token", identifier)
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"strings"
 
-	"gofs/internal/fserr"
 	"gofs/proto/hadooppb"
 )
 
@@ -33,14 +32,14 @@ func (d Digest) Challenge() []byte {
 
 // ProveBlockToken checks the client's response. It returns the token that the
 // client holds, and the server's last message, which proves the server in turn.
-// What the token allows is for [Secret.CheckBlockToken] to say.
-func (d Digest) ProveBlockToken(secret *Secret, response []byte) (token *hadooppb.Token, last []byte, err error) {
+// What the token allows is for [Keyring.CheckBlockToken] to say.
+func (d Digest) ProveBlockToken(keys *Keyring, response []byte) (token *hadooppb.Token, last []byte, err error) {
 	fields := parseDirectives(string(response))
-	identifier, err := base64.StdEncoding.DecodeString(fields["username"])
-	password := secret.blockPassword(identifier)
+	identifier, _ := base64.StdEncoding.DecodeString(fields["username"]) // the proof covers the text
+	password, err := keys.blockPassword(identifier)
 	last, proved := d.verify(fields, base64.StdEncoding.EncodeToString(password))
 	if err != nil || !proved {
-		return nil, nil, fserr.New(fserr.BadToken, "the client does not hold a block token of this cluster")
+		return nil, nil, errNoBlockToken
 	}
 	return &hadooppb.Token{Identifier: identifier, Password: password}, last, nil
 }

@@ -30,7 +30,7 @@ func TestDigestFollowsTheRFC(t *testing.T) {
 
 func TestDigestRefusesWhatIsNoBlockToken(t *testing.T) {
 	for _, response := range []string{"", ",,=", `username="AAAA",response=`, exampleResponse} {
-		if _, _, err := (Digest{nonce: exampleNonce}).ProveBlockToken(NewSecret(), []byte(response)); !errors.Is(err, fserr.BadToken) {
+		if _, _, err := (Digest{nonce: exampleNonce}).ProveBlockToken(NewKeyring(NewSecret()), []byte(response)); !errors.Is(err, fserr.BadToken) {
 			t.Errorf("%q: got %v", response, err)
 		}
 	}

@@ -2,13 +2,14 @@ package auth
 
 import (
 	"bytes"
+	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"os"
-	"time"
+	"sync"
 
 	"gofs/internal/durable"
 	"gofs/proto/gofspb"
@@ -17,60 +18,83 @@ import (
 // minSecretLength is the length of [rand.Text], which holds 128 random bits.
 const minSecretLength = 26
 
-// Secret is what the nodes of a cluster, and its owner, have in common.
+// Secret is the root of a cluster's keys.
 type Secret struct {
 	key []byte
+	// These take a millisecond to derive, which most commands need not spend.
+	authority func() *Certificate
+	tokenKey  func() ed25519.PrivateKey
 }
 
 // NewSecret returns a random secret.
-func NewSecret() *Secret {
-	return &Secret{key: []byte(rand.Text() + rand.Text())}
+func NewSecret() *Secret { return secretOf([]byte(rand.Text() + rand.Text())) }
+
+func secretOf(key []byte) *Secret {
+	return &Secret{
+		key:       key,
+		authority: sync.OnceValue(func() *Certificate { return newAuthority(mac(key, "authority")) }),
+		tokenKey:  sync.OnceValue(func() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(mac(key, "tokens")) }),
+	}
 }
 
-// Save writes the secret to a file that only its owner can read.
-func (s *Secret) Save(path string) error {
-	return durable.WriteFile(path, fmt.Appendf(nil, "%s\n", s.key))
-}
-
-// LoadSecret reads a saved secret. It refuses one that others can read.
-func LoadSecret(path string) (*Secret, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, fmt.Errorf("cluster secret: %w", err)
-	}
-	if info.Mode().Perm()&0o077 != 0 {
-		return nil, fmt.Errorf("cluster secret %s is open to other users; run chmod 600 on it", path)
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cluster secret: %w", err)
-	}
+// ParseSecret is the inverse of [Secret.Text].
+func ParseSecret(text []byte) (*Secret, error) {
 	key := bytes.TrimSpace(text)
 	if len(key) < minSecretLength {
-		return nil, fmt.Errorf("cluster secret %s is shorter than %d characters", path, minSecretLength)
+		return nil, fmt.Errorf("it is shorter than %d characters", minSecretLength)
 	}
-	return &Secret{key: key}, nil
+	return secretOf(key), nil
 }
 
-// Credential lets its holder prove some claims. It reveals nothing of the
-// secret that made it.
-type Credential struct {
-	Claims []byte
-	Key    []byte
+// Text returns the secret as a line.
+func (s *Secret) Text() []byte { return fmt.Appendf(nil, "%s\n", s.key) }
+
+// Save writes the secret to a file that only its owner can read.
+func (s *Secret) Save(path string) error { return durable.WriteFile(path, s.Text()) }
+
+// LoadSecret reads a saved secret.
+func LoadSecret(path string) (*Secret, error) {
+	text, err := ReadPrivateFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cluster secret: %w", err)
+	}
+	secret, err := ParseSecret(text)
+	if err != nil {
+		return nil, fmt.Errorf("cluster secret %s: %w", path, err)
+	}
+	return secret, nil
 }
 
-// Credential returns the credential of a [Node], which may do anything.
+// ReadPrivateFile is [os.ReadFile], but refuses a file that others can read.
+func ReadPrivateFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode().Perm()&0o077 != 0 {
+		return nil, fmt.Errorf("%s is open to other users; run chmod 600 on it", path)
+	}
+	return os.ReadFile(path)
+}
+
+// Credential returns the credential of a [Node], which may do anything. Only
+// nodes on the holder's own host take it.
 func (s *Secret) Credential() *Credential { return s.credential(nil) }
 
-// UserCredential returns a credential that acts as one user until it expires.
-func (s *Secret) UserCredential(user string, expires time.Time) *Credential {
-	// Claims has no required field, so marshalling cannot fail.
-	claims, _ := (&gofspb.Claims{User: user, ExpiresMs: expires.UnixMilli()}).MarshalVT()
-	return s.credential(claims)
+// Token returns a credential for the claims that works from any host.
+func (s *Secret) Token(claims *gofspb.Claims) *Credential {
+	token := s.credential(encode(claims))
+	token.authority = s.authority().fingerprint()
+	return token
 }
 
+// credential has a signature for its key, so that a datanode can check a token
+// with a public key alone. It is the same each time, so namenodes can check proofs.
 func (s *Secret) credential(claims []byte) *Credential {
-	return &Credential{Claims: claims, Key: mac(s.key, "credential", claims)}
+	if len(claims) == 0 {
+		return &Credential{key: mac(s.key, "credential")}
+	}
+	return &Credential{claims: claims, key: ed25519.Sign(s.tokenKey(), claims)}
 }
 
 // mac signs parts for one purpose. Lengths go in too, so that no two lists of
@@ -83,4 +107,10 @@ func mac(key []byte, purpose string, parts ...[]byte) []byte {
 		hash.Write(part)
 	}
 	return hash.Sum(nil)
+}
+
+// encode is for messages with no required field, which cannot fail to marshal.
+func encode(message interface{ MarshalVT() ([]byte, error) }) []byte {
+	encoded, _ := message.MarshalVT()
+	return encoded
 }

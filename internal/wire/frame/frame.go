@@ -51,13 +51,16 @@ func Cut(buf []byte, m Message) (rest []byte, err error) {
 }
 
 // Read decodes the next message of r.
-func Read(r *bufio.Reader, m Message) error {
+func Read(r *bufio.Reader, m Message) error { return ReadUpTo(r, m, maxMessage) }
+
+// ReadUpTo is [Read] with a limit of the caller's own.
+func ReadUpTo(r *bufio.Reader, m Message, limit uint64) error {
 	size, err := binary.ReadUvarint(r)
 	if err != nil {
 		return err
 	}
-	if size > maxMessage {
-		return fmt.Errorf("message of %d bytes is over the limit of %d", size, maxMessage)
+	if size > limit {
+		return fmt.Errorf("message of %d bytes is over the limit of %d", size, limit)
 	}
 	buf := make([]byte, size)
 	if _, err := io.ReadFull(r, buf); err != nil {

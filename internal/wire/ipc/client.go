@@ -83,9 +83,11 @@ func (c *Client) Connect(ctx context.Context) error {
 
 // Forward passes on a call in its caller's name, and returns the reply undecoded.
 func (c *Client) Forward(ctx context.Context, call *Call) (frame.Message, error) {
+	grant := &call.Caller.Grant
 	origin := &hadooppb.Origin{
 		User: &call.Caller.User, Groups: call.Caller.Groups, Rank: new(int32(call.Caller.Rank)),
 		ClientId: call.ClientID, CallId: &call.ID, Host: &call.Host,
+		TokenId: &grant.ID, IssuedMs: &grant.IssuedMs, ExpiresMs: &grant.ExpiresMs, HostId: &grant.Host,
 	}
 	reply := new(frame.Raw)
 	return reply, c.call(ctx, call.name, origin, &call.request, reply)
@@ -161,12 +163,19 @@ func (c *Client) connection(ctx context.Context) (*clientConn, error) {
 	if conn != nil || err != nil {
 		return conn, err
 	}
+	var refusal error
 	err = errors.New("no address is configured")
 	for i := range c.config.Addrs {
 		index := (first + i) % len(c.config.Addrs)
 		if conn, err = c.dial(ctx, c.config.Addrs[index]); err == nil {
 			return c.adopt(conn, index)
 		}
+		if errors.Is(err, fserr.Permission) {
+			refusal = err
+		}
+	}
+	if refusal != nil { // it says more than the others' silence, and will not pass
+		return nil, refusal
 	}
 	return nil, fmt.Errorf("%w %s: %w", ErrUnreachable, strings.Join(c.config.Addrs, ", "), err)
 }

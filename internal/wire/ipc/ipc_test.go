@@ -23,9 +23,9 @@ import (
 type text = hadooppb.PathRequest
 
 var (
-	clusterSecret = auth.NewSecret()
-	say           = ipc.Method[text, text]{Protocol: ipc.Protocol{Name: "test", Rank: auth.User}, Name: "say"}
-	command       = ipc.Method[text, text]{Protocol: ipc.Protocol{Name: "test.nodes", Rank: auth.Node}, Name: "command"}
+	clusterKeys = auth.NewKeyring(auth.NewSecret())
+	say         = ipc.Method[text, text]{Protocol: ipc.Protocol{Name: "test", Rank: auth.User}, Name: "say"}
+	command     = ipc.Method[text, text]{Protocol: ipc.Protocol{Name: "test.nodes", Rank: auth.Node}, Name: "command"}
 )
 
 func startServer(t *testing.T, router ipc.Router, answer func(*ipc.Call, string) (string, error)) (addr string, stop func()) {
@@ -33,7 +33,7 @@ func startServer(t *testing.T, router ipc.Router, answer func(*ipc.Call, string)
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := ipc.NewServer(auth.NewGate(clusterSecret), router, slog.New(slog.DiscardHandler))
+	server := ipc.NewServer(auth.NewGate(clusterKeys), router, slog.New(slog.DiscardHandler))
 	for _, method := range []ipc.Method[text, text]{say, command} {
 		method.Handle(server, func(_ context.Context, call *ipc.Call, request *text) (*text, error) {
 			reply, err := answer(call, request.GetPath())
@@ -52,7 +52,7 @@ func connect(t *testing.T, credential *auth.Credential, user string, addrs ...st
 }
 
 func alice() *auth.Credential {
-	return clusterSecret.UserCredential("alice", time.Now().Add(time.Hour))
+	return clusterKeys.CredentialFor(auth.Peer{User: "alice"}, time.Hour)
 }
 
 func ask(t *testing.T, method ipc.Method[text, text], client *ipc.Client, request string) (string, error) {
@@ -159,7 +159,7 @@ func TestOnlyNodesForward(t *testing.T) {
 	leader, _ := startServer(t, nil, func(call *ipc.Call, _ string) (string, error) {
 		return fmt.Sprint(call.Caller.User, " ", call.Caller.Rank, " ", call.Forwarded), nil
 	})
-	for credential, want := range map[*auth.Credential]string{clusterSecret.Credential(): "alice 1 true", alice(): "only a node"} {
+	for credential, want := range map[*auth.Credential]string{clusterKeys.Credential(): "alice 3 true", alice(): "only a node"} {
 		onward := connect(t, credential, "", leader)
 		follower, _ := startServer(t, func(ctx context.Context, call *ipc.Call, _ ipc.Answer) (frame.Message, error) {
 			return onward.Forward(ctx, call)

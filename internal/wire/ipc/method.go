@@ -28,7 +28,7 @@ type Method[Request, Reply any] struct {
 
 // Call is a request as the server sees it.
 type Call struct {
-	Caller auth.Caller
+	Caller auth.Peer
 	// Host is the IP address that the call first came from.
 	Host string
 	// ClientID and ID are the same each time that a client sends one call.

@@ -39,7 +39,7 @@ func (s *session) demandBlockToken() (token *hadooppb.Token, proof []byte, err e
 	if err := s.readGreeting(saslCallID, &response); err != nil {
 		return nil, nil, err
 	}
-	if token, proof, err = digest.ProveBlockToken(s.server.gate.Secret, response.Token); err != nil {
+	if token, proof, err = digest.ProveBlockToken(s.server.gate.Keys, response.Token); err != nil {
 		// The client waits for this answer, and will make no call to carry the refusal.
 		s.reply(&hadooppb.CallHeader{CallId: new(int32(saslCallID))}, nil, err)
 	}

@@ -86,6 +86,9 @@ func (s *Server) dispatch(ctx context.Context, call *Call) (reply frame.Message,
 			err = fmt.Errorf("internal error in %s; the node's log has the details", call.name.method)
 		}
 	}()
+	if err := s.gate.Keys.Check(call.Caller); err != nil {
+		return nil, err
+	}
 	handler, ok := s.handlers[call.name]
 	switch {
 	case !s.protocols[call.name.protocol]:
@@ -93,10 +96,18 @@ func (s *Server) dispatch(ctx context.Context, call *Call) (reply frame.Message,
 	case !ok:
 		return nil, fserr.New(fserr.NoSuchMethod, "gofs does not support %q", call.name.method)
 	case call.Caller.Rank < handler.protocol.Rank:
-		return nil, fserr.New(fserr.Permission, "Permission denied: only the cluster's owner may do this (%s), not %q", call.name.method, call.Caller.User)
+		return nil, errOutranked(call, handler.protocol.Rank)
 	case s.router == nil || handler.protocol.Local:
 		return handler.answer(ctx, call)
 	default:
 		return s.router(ctx, call, handler.answer)
 	}
+}
+
+func errOutranked(call *Call, needed auth.Rank) error {
+	who := "the cluster's owner"
+	if needed <= auth.User {
+		who = "a user with a token"
+	}
+	return fserr.New(fserr.Permission, "Permission denied: only %s may do this (%s), not %q", who, call.name.method, call.Caller.User)
 }

@@ -45,26 +45,29 @@ func (s *session) run(ctx context.Context, peer auth.Peer) {
 }
 
 // greet reads all that precedes the first call, and settles who is calling.
-func (s *session) greet(peer auth.Peer) (auth.Caller, error) {
+func (s *session) greet(peer auth.Peer) (auth.Peer, error) {
 	_ = s.conn.SetDeadline(time.Now().Add(greetingTimeout))
 	defer func() { _ = s.conn.SetDeadline(time.Time{}) }()
 
 	var preamble [len(magic) + 3]byte
 	if _, err := io.ReadFull(s.r, preamble[:]); err != nil {
-		return auth.Caller{}, err
+		return auth.Peer{}, err
 	}
 	if string(preamble[:len(magic)]) != magic || preamble[len(magic)] != version {
-		return auth.Caller{}, fserr.New(fserr.InvalidArgument, "this port speaks version %d of Hadoop IPC", version)
+		return auth.Peer{}, fserr.New(fserr.InvalidArgument, "this port speaks version %d of Hadoop IPC", version)
+	}
+	if err := s.server.gate.Keys.Check(peer); err != nil {
+		return auth.Peer{}, err
 	}
 	if preamble[len(preamble)-1] == authSASL {
 		var err error
 		if peer, err = s.negotiate(peer); err != nil {
-			return auth.Caller{}, err
+			return auth.Peer{}, err
 		}
 	}
 	var claim hadooppb.ConnectionContext
 	if err := s.readGreeting(contextCallID, &claim); err != nil {
-		return auth.Caller{}, err
+		return auth.Peer{}, err
 	}
 	return peer.Claim(claim.GetUser().GetEffective())
 }
@@ -92,7 +95,7 @@ func (s *session) readCall(limit int) (header *hadooppb.CallHeader, rest []byte,
 	return header, rest, nil
 }
 
-func (s *session) answerCalls(ctx context.Context, caller auth.Caller) error {
+func (s *session) answerCalls(ctx context.Context, caller auth.Peer) error {
 	var calls sync.WaitGroup
 	defer calls.Wait()
 	ctx, hangUp := context.WithCancel(ctx)
@@ -112,6 +115,9 @@ func (s *session) answerCalls(ctx context.Context, caller auth.Caller) error {
 			continue
 		}
 		call, err := parseCall(header, rest, caller, host)
+		if err == nil && call.Forwarded { // else dispatch checks it
+			err = s.server.gate.Keys.Check(caller)
+		}
 		if err != nil {
 			return err
 		}
@@ -130,7 +136,7 @@ func (s *session) answerCalls(ctx context.Context, caller auth.Caller) error {
 	}
 }
 
-func parseCall(header *hadooppb.CallHeader, rest []byte, caller auth.Caller, host string) (*Call, error) {
+func parseCall(header *hadooppb.CallHeader, rest []byte, caller auth.Peer, host string) (*Call, error) {
 	call := &Call{Caller: caller, Host: host, ClientID: header.ClientId, ID: header.GetCallId()}
 	var method hadooppb.MethodHeader
 	rest, err := frame.Cut(rest, &method)
@@ -146,7 +152,9 @@ func parseCall(header *hadooppb.CallHeader, rest []byte, caller auth.Caller, hos
 		if caller.Rank < auth.Node {
 			return nil, fserr.New(fserr.Permission, "Permission denied: only a node may call on another's behalf")
 		}
-		call.Caller = auth.Caller{Rank: auth.Rank(origin.GetRank()), User: origin.GetUser(), Groups: origin.Groups}
+		call.Caller = auth.Peer{Rank: auth.Rank(origin.GetRank()), User: origin.GetUser(), Groups: origin.Groups, Grant: auth.Grant{
+			ID: origin.GetTokenId(), IssuedMs: origin.GetIssuedMs(), ExpiresMs: origin.GetExpiresMs(), Host: origin.GetHostId(),
+		}}
 		call.Host, call.ClientID, call.ID, call.Forwarded = origin.GetHost(), origin.ClientId, origin.GetCallId(), true
 	}
 	return call, nil

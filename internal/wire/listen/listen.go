@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	readBufferSize = 16 << 10
 	// acceptPause gives descriptors time to come free when they have run out.
 	acceptPause = 50 * time.Millisecond
+	// barredGrace lets the answers to a barred peer's calls tell it why.
+	barredGrace = 200 * time.Millisecond
 )
 
 // Serve passes each connection that gate admits to handle, on a goroutine of
@@ -39,14 +40,28 @@ func Serve(ctx context.Context, listener net.Listener, gate *auth.Gate, log *slo
 		}
 		handlers.Go(func() {
 			defer closeWhenDone(ctx, conn.Close)()
-			r := bufio.NewReaderSize(conn, readBufferSize)
-			peer, err := gate.Admit(conn, r)
+			in, err := gate.Admit(conn)
 			if err != nil {
 				log.Debug("connection not admitted", "from", conn.RemoteAddr(), "error", err)
 				return
 			}
-			handle(ctx, conn, r, peer)
+			ctx, hangUp := context.WithCancel(ctx)
+			defer hangUp()
+			if in.Peer.Grant != (auth.Grant{}) || in.Peer.Exposed.IsValid() {
+				go closeWhenBarred(ctx, gate.Keys, in)
+			}
+			handle(ctx, in.Conn, in.Reader, in.Peer)
 		})
+	}
+}
+
+// closeWhenBarred ends the streams of a host that is removed or a token that is revoked.
+func closeWhenBarred(ctx context.Context, keys *auth.Keyring, in auth.Admitted) {
+	keys.AwaitBar(ctx, in.Peer)
+	select {
+	case <-time.After(barredGrace):
+		_ = in.Conn.Close()
+	case <-ctx.Done():
 	}
 }
 

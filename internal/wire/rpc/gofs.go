@@ -8,9 +8,11 @@ import (
 )
 
 var (
-	files    = ipc.Protocol{Name: "gofs.Files", Rank: auth.User}
-	status   = ipc.Protocol{Name: "gofs.Status", Rank: auth.User, Local: true}
+	files    = ipc.Protocol{Name: "gofs.Files", Rank: auth.Believed}
+	status   = ipc.Protocol{Name: "gofs.Status", Rank: auth.Believed, Local: true}
 	admin    = ipc.Protocol{Name: "gofs.Admin", Rank: auth.Node}
+	session  = ipc.Protocol{Name: "gofs.Session", Rank: auth.User}
+	joining  = ipc.Protocol{Name: "gofs.Joining", Rank: auth.Invited}
 	liveness = ipc.Protocol{Name: "gofs.Liveness", Rank: auth.Node, Local: true}
 	reports  = ipc.Protocol{Name: "gofs.Reports", Rank: auth.Node}
 	orders   = ipc.Protocol{Name: "gofs.Orders", Rank: auth.Node}
@@ -37,6 +39,19 @@ var (
 	ChangeDatanode  = method[gofspb.DatanodeChange, hadooppb.Empty](admin, "changeDatanode")
 	CountDependents = method[gofspb.Datanode, gofspb.Dependents](admin, "countDependents")
 	Balance         = method[gofspb.BalanceRequest, gofspb.BalanceReply](admin, "balance")
+)
+
+// Who gets in.
+var (
+	CreateToken  = method[gofspb.TokenRequest, gofspb.TokenReply](admin, "createToken")
+	ListGrants   = method[hadooppb.Empty, gofspb.Grants](admin, "listGrants")
+	Revoke       = method[gofspb.RevokeRequest, hadooppb.Empty](admin, "revoke")
+	ChangePolicy = method[gofspb.PolicyChange, hadooppb.Empty](admin, "changePolicy")
+	// SignIn returns a short-lived token of the caller's own, which ends with the caller's.
+	SignIn = method[hadooppb.Empty, gofspb.TokenReply](session, "signIn")
+	// Join takes a join secret and nothing else, and RenewCertificate a host's present certificate.
+	Join             = method[gofspb.CertificateRequest, gofspb.CertificateReply](joining, "join")
+	RenewCertificate = method[gofspb.CertificateRequest, gofspb.CertificateReply](admin, "renewCertificate")
 )
 
 // BackupStream opens a connection on which the leader sends a backup of the

@@ -14,7 +14,7 @@ func method[Request, Reply any](protocol ipc.Protocol, name string) ipc.Method[R
 
 var (
 	// Client is Hadoop's protocol between clients and namenodes.
-	Client = ipc.Protocol{Name: ipc.ClientProtocol, Rank: auth.User}
+	Client = ipc.Protocol{Name: ipc.ClientProtocol, Rank: auth.Believed}
 	// clientDatanode admits anyone, and its handlers ask for a block token.
 	clientDatanode = ipc.Protocol{Name: ipc.DatanodeProtocol}
 )

@@ -1,0 +1,93 @@
+package namenode
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"gofs/internal/config"
+	"gofs/internal/fserr"
+	"gofs/internal/wire/auth"
+	"gofs/internal/wire/ipc"
+	"gofs/namenode/namespace"
+	"gofs/proto/gofspb"
+	"gofs/proto/metapb"
+)
+
+// Letting hosts in, and keeping track of which nodes they run.
+
+const maxHostNames = 8
+
+// NewHost returns the record of a host that is to belong to the cluster of owner.
+func NewHost(owner, address string) *gofspb.Grant {
+	claims := &gofspb.Claims{Kind: gofspb.Claims_HOST, User: owner, Id: NewGrantID(), IssuedMs: time.Now().UnixMilli()}
+	return &gofspb.Grant{Claims: claims, Address: address}
+}
+
+func (s *Server) join(ctx context.Context, call *ipc.Call, request *gofspb.CertificateRequest) (*gofspb.CertificateReply, error) {
+	if call.Caller.Rank != auth.Invited {
+		return nil, fserr.New(fserr.Permission, "Permission denied: joining takes a join secret, which `gofs invite` prints")
+	}
+	host := NewHost(s.options.Keys.Credential().User(), "")
+	reply, err := s.certify(ctx, host.Claims, request)
+	if err != nil {
+		return nil, err
+	}
+	host.Address, reply.Settings = request.Names[0], s.options.Settings
+	if request.Namenode {
+		reply.Secret = s.options.Keys.Secret().Text()
+	}
+	if err := s.changeAccess(ctx, &metapb.Command{Op: &metapb.Command_AddGrant{AddGrant: host}}); err != nil {
+		return nil, err
+	}
+	s.log.Info("a host has joined", "id", auth.FormatID(host.Claims.Id), "address", host.Address, "from", call.Host, "namenode", request.Namenode)
+	return reply, nil
+}
+
+func (s *Server) renewCertificate(ctx context.Context, call *ipc.Call, request *gofspb.CertificateRequest) (*gofspb.CertificateReply, error) {
+	if call.Caller.Grant.Host == 0 {
+		return nil, fserr.New(fserr.InvalidArgument, "only a host that has joined has a certificate to renew")
+	}
+	return s.certify(ctx, &gofspb.Claims{Kind: gofspb.Claims_HOST, User: s.options.Keys.Credential().User(), Id: call.Caller.Grant.Host}, request)
+}
+
+func (s *Server) certify(ctx context.Context, host *gofspb.Claims, request *gofspb.CertificateRequest) (*gofspb.CertificateReply, error) {
+	if len(request.Names) == 0 || len(request.Names) > maxHostNames || slices.ContainsFunc(request.Names, func(name string) bool { return !config.IsHost(name) }) {
+		return nil, fserr.New(fserr.InvalidArgument, "a host goes by 1 to %d DNS names or IP addresses, not %.200q", maxHostNames, request.Names)
+	}
+	chain, err := s.options.Keys.Secret().Certify(request.PublicKey, host, request.Names, config.CertificateLife.Get(s.options.Settings))
+	if err != nil {
+		return nil, fserr.New(fserr.InvalidArgument, "cannot certify that key: %v", err)
+	}
+	return &gofspb.CertificateReply{Chain: chain, Namenodes: s.memberAddrs(), ClusterId: reignOf(ctx).clusterID}, nil
+}
+
+// enroll records that a host runs a node, so that removing the node can lock the host out.
+func (s *Server) enroll(ctx context.Context, hostID uint64, node string) error {
+	if hostID == 0 {
+		return nil
+	}
+	var host *gofspb.Grant
+	if err := s.records.Peek(func(view *namespace.View) { host = view.Grant(hostID) }); err != nil || slices.Contains(host.GetNodes(), node) {
+		return err
+	}
+	if host == nil { // it joined after the backup that this state was restored from
+		host = NewHost(s.options.Keys.Credential().User(), "")
+		host.Claims.Id = hostID
+		if s.options.Keys.Check(auth.Peer{Grant: auth.Grant{Host: hostID}}) != nil {
+			return nil
+		}
+		if err := s.changeAccess(ctx, &metapb.Command{Op: &metapb.Command_AddGrant{AddGrant: host}}); err != nil {
+			return err
+		}
+	}
+	return s.changeAccess(ctx, &metapb.Command{Op: &metapb.Command_Enroll{Enroll: &metapb.Enroll{Node: node, Host: hostID}}})
+}
+
+// dismiss follows the removal of a node. If it was its host's last, that is locked out.
+func (s *Server) dismiss(ctx context.Context, node string) error {
+	if s.options.Keys.Host() == 0 {
+		return nil
+	}
+	return s.changeAccess(ctx, &metapb.Command{Op: &metapb.Command_Enroll{Enroll: &metapb.Enroll{Node: node}}})
+}
