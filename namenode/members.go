@@ -101,7 +101,7 @@ func (s *Server) memberAddrs() []string {
 // one when that entry reaches it, for then it has caught up. If the group drops
 // this node, removed is closed.
 func (s *Server) keepMembership(ctx context.Context, removed chan<- struct{}) {
-	var lastWarning, lastProbe time.Time
+	var lastProbe time.Time
 	wasMember := false
 	uptime.Every(ctx, membershipInterval, func() {
 		s.adoptPolicy()
@@ -128,8 +128,7 @@ func (s *Server) keepMembership(ctx context.Context, removed chan<- struct{}) {
 		// An election can undo the entry that added us, and then no leader calls.
 		vote := self >= 0 && (!catchingUp || leader.ID != "")
 		err := s.askToJoin(ctx, &gofspb.Namenode{Id: s.store.ID(), Address: s.Addr(), Voter: vote})
-		if err != nil && ctx.Err() == nil && time.Since(lastWarning) > time.Minute {
-			lastWarning = time.Now()
+		if err != nil && ctx.Err() == nil {
 			s.log.Warn("cannot join the other namenodes yet", "error", err)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gofs/internal/config"
+	"gofs/internal/logs"
 	"gofs/internal/wire/auth"
 )
 
@@ -25,7 +26,7 @@ func (f *nodeFlags) register(cmd *cobra.Command) {
 
 // load returns the node's settings and log, and settles which secret file it uses.
 func (f *nodeFlags) load(cmd *cobra.Command) (config.Config, *slog.Logger, error) {
-	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	log := logs.New(cmd.ErrOrStderr())
 	settings, ignored, err := config.LoadAndReport()
 	if err != nil {
 		return nil, nil, err

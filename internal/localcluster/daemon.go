@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"net"
 	"os"
 	"time"
@@ -47,7 +46,7 @@ func Attach(home, process string) (*Daemon, error) {
 
 	keys := auth.NewKeyring(secret)
 	d := &Daemon{cluster: c}
-	log := slog.New(slog.NewTextHandler(boundedLog{os.Stderr, c.logPath(process), maxLogSize}, nil))
+	log := c.logger(process)
 	fd := uintptr(firstInherited + 1)
 	for _, n := range nodesOf(layout) {
 		if n.process != process {

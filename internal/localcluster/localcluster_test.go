@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -87,24 +86,6 @@ func TestHomeIsMadePrivateUnlessItIsShared(t *testing.T) {
 		check(t, err)
 		if info.Mode().Perm() != want || (refusal == nil) != (want == 0o700) {
 			t.Errorf("%s became %s: %v", mode, info.Mode(), refusal)
-		}
-	}
-}
-
-func TestTheLogKeepsItsNewestLinesInTwoFiles(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "node.log")
-	file, err := openLog(path)
-	check(t, err)
-	defer release(file)
-	for _, line := range []string{"1\n", "2\n", "3\n", "4\n", "5\n"} {
-		_, err := boundedLog{file, path, 4}.Write([]byte(line))
-		check(t, err)
-	}
-	_, err = file.WriteString("panic")
-	check(t, err)
-	for name, want := range map[string]string{path + ".1": "3\n4\n", path: "5\npanic"} {
-		if got, err := os.ReadFile(name); err != nil || string(got) != want {
-			t.Errorf("%s holds %q, want %q: %v", name, got, want, err)
 		}
 	}
 }

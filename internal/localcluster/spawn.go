@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"gofs/internal/logs"
 )
 
 // DaemonCommand is the subcommand that must pass its two arguments to [Attach].
@@ -38,7 +40,7 @@ func (c *Cluster) spawn(process string, inherited []*os.File) (*child, error) {
 	if err := withholdDescriptors(); err != nil {
 		return nil, err
 	}
-	log, err := openLog(c.logPath(process))
+	log, err := logs.Open(c.logPath(process))
 	if err != nil {
 		return nil, err
 	}

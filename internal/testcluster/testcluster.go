@@ -17,6 +17,7 @@ import (
 
 	"gofs/datanode"
 	"gofs/internal/config"
+	"gofs/internal/logs"
 	"gofs/internal/ready"
 	"gofs/internal/wire/auth"
 	"gofs/namenode"
@@ -81,7 +82,7 @@ func start(dir string, o Options, log io.Writer, fail func(error)) (*Cluster, er
 	}
 	c := &Cluster{
 		options: o, dir: dir, settings: settings, keys: auth.NewKeyring(auth.NewSecret()), fail: fail,
-		log: slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn})),
+		log: slog.New(logs.Damped(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn}))),
 	}
 	if err = c.create(); err == nil {
 		err = c.startNodes(slices.Concat(c.namenodes, c.datanodes)...)

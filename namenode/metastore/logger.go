@@ -3,8 +3,6 @@ package metastore
 import (
 	"io"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/hashicorp/go-hclog"
 )
@@ -25,20 +23,15 @@ var telling = []string{
 	"heartbeat timeout reached, starting election",
 }
 
-// raftLogger passes on those and raft's errors, each at most once a minute.
+// raftLogger passes on those and raft's errors.
 func (s *Store) raftLogger() hclog.Logger {
-	var mu sync.Mutex
-	lastSaid := map[string]time.Time{}
 	return hclog.New(&hclog.LoggerOptions{
 		Level: hclog.Warn, Output: io.Discard,
 		Exclude: func(level hclog.Level, message string, args ...any) bool {
 			if level < hclog.Error && !slices.Contains(telling, message) {
 				return true
 			}
-			mu.Lock()
-			defer mu.Unlock()
-			if s.ctx.Err() == nil && !slices.Contains(routine, message) && time.Since(lastSaid[message]) > time.Minute {
-				lastSaid[message] = time.Now()
+			if s.ctx.Err() == nil && !slices.Contains(routine, message) {
 				s.log.Warn("raft: "+message, args...)
 			}
 			return true
