@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"strings"
 
 	"gofs/internal/fserr"
 	"gofs/internal/wire/rpc"
@@ -72,13 +73,30 @@ func (c *Client) page(ctx context.Context, dir, after string, located bool) (Pag
 	if reply.Listing == nil {
 		return Page{}, fserr.At(fserr.NotFound, dir)
 	}
-	page := Page{Entries: make([]*FileInfo, len(reply.Listing.Entries)), Remaining: int(reply.Listing.GetRemaining())}
-	for i, status := range reply.Listing.Entries {
-		if name := string(status.Name); name != "" {
-			page.Entries[i] = &FileInfo{path: child(dir, name), name: name, status: status}
-		} else {
-			page.Entries[i] = newFileInfo(dir, status)
+	return pageOf(dir, after, reply.Listing)
+}
+
+// pageOf refuses a listing that no directory can have. Callers join its names to
+// local paths, and the server that sent them may be hostile.
+func pageOf(dir, after string, listing *hadooppb.Listing) (Page, error) {
+	entries := listing.Entries
+	if len(entries) == 1 && len(entries[0].Name) == 0 {
+		if file := newFileInfo(dir, entries[0]); !file.IsDir() {
+			return Page{Entries: []*FileInfo{file}}, nil
 		}
+	}
+	page := Page{Entries: make([]*FileInfo, len(entries)), Remaining: int(listing.GetRemaining())}
+	seen := make(map[string]bool, len(entries)) // their order would not tell: HDFS sorts by signed bytes
+	for i, status := range entries {
+		name := string(status.Name)
+		if name == "" || name == "." || name == ".." || strings.Contains(name, "/") {
+			return Page{}, fserr.New(fserr.InvalidPath, "the namenode lists the invalid name %q", name)
+		}
+		if seen[name] || name == after {
+			return Page{}, fserr.New(fserr.InvalidPath, "the namenode lists the name %q twice", name)
+		}
+		seen[name] = true
+		page.Entries[i] = &FileInfo{path: child(dir, name), name: name, status: status}
 	}
 	return page, nil
 }
