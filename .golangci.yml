@@ -84,10 +84,11 @@ linters:
             - {pkg: math/rand, desc: random choices travel in the command}
             - {pkg: crypto/rand, desc: random choices travel in the command}
         test-only:
-          files: ["$all", "!$test", "!${base-path}/e2e/**", "!${base-path}/internal/testcluster/**"]
+          files: ["$all", "!$test", "!${base-path}/bench/**", "!${base-path}/e2e/**", "!${base-path}/internal/testcluster/**"]
           deny:
             - {pkg: gofs/internal/testcluster, desc: it is for tests}
-            - {pkg: github.com/colinmarc/hdfs, desc: it is the independent client of the tests}
+            - {pkg: gofs/internal/peers, desc: it is for tests and benchmarks}
+            - {pkg: github.com/colinmarc/hdfs, desc: it is the independent client of tests and benchmarks}
   exclusions:
     generated: strict
 

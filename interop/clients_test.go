@@ -4,9 +4,9 @@ package interop
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -15,30 +15,24 @@ import (
 	"testing"
 
 	"gofs/e2e/harness"
+	"gofs/internal/peers"
 )
 
-// quickJava suits runs that are too short to repay the optimizing compiler.
-const quickJava = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
-
-var installClients = sync.OnceValues(func() ([]byte, error) {
-	install := exec.Command("../scripts/install-clients.sh")
-	install.Stderr = os.Stderr
-	return install.Output()
-})
+var installClients = sync.OnceValues(func() (string, error) { return peers.InstallPython(context.Background(), "..") })
 
 // installed returns the path of a client's program.
 func installed(t *testing.T, name string) string {
 	t.Helper()
 	dir, err := installClients()
 	check(t, err)
-	return filepath.Join(strings.TrimSpace(string(dir)), name)
+	return filepath.Join(dir, name)
 }
 
 // viaEnv returns a command that knows of m's cluster only what "gofs env" tells it.
 // Hadoop's launcher would put HADOOP_CONF_DIR on the class path; here the shell does.
 func viaEnv(m *harness.Machine, program string, args ...string) *exec.Cmd {
 	const script = `exports=$("$0" env) && eval "$exports" && CLASSPATH=$HADOOP_CONF_DIR:$CLASSPATH exec "$@"`
-	return m.With("LC_ALL=C.UTF-8", "JAVA_TOOL_OPTIONS="+quickJava).
+	return m.With("LC_ALL=C.UTF-8", "JAVA_TOOL_OPTIONS="+strings.Join(peers.QuickJava, " ")).
 		Tool("sh", append([]string{"-c", script, m.Program, program}, args...)...)
 }
 

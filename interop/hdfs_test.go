@@ -3,79 +3,53 @@
 package interop
 
 import (
-	"strconv"
-	"strings"
 	"sync"
 	"testing"
 
 	"gofs/client"
 	"gofs/internal/config"
+	"gofs/internal/peers"
 )
 
 const hdfsDatanodes = 3
 
-// realHDFS is Hadoop's own HDFS, on loopback. Its superuser is the user who runs
-// the tests. They share it, so each keeps to a directory of its own.
-type realHDFS struct {
-	// Addr and HTTP are the namenode's, as host:port.
-	Addr, HTTP string
+var hdfsSettings = []string{
+	"dfs.namenode.acls.enabled=true",
+	"fs.trash.interval=1440",
+	"dfs.namenode.fs-limits.min-block-size=512",
+	"dfs.namenode.redundancy.interval.seconds=1",
+	"dfs.namenode.edits.noeditlogchannelflush=true",
+	"dfs.heartbeat.interval=200ms", // a truncation waits for the next heartbeat
+}
 
-	nodes []*jvm
-	ready bool
-	once  sync.Once
+// realHDFS is shared by the tests, so each keeps to a directory of its own.
+type realHDFS struct {
+	*peers.HDFS
+	once sync.Once
 }
 
 var sharedHDFS realHDFS
 
-// hadoopJars returns the class path of Hadoop 3's shell, HDFS client and servers.
-func hadoopJars(t *testing.T, more ...string) string {
-	t.Helper()
-	for _, name := range []string{"common", "hdfs-client", "hdfs"} {
-		more = append(more, "org.apache.hadoop:hadoop-"+name+":"+hadoop3)
-	}
-	return mavenJars(t, more...)
-}
-
 // startHDFS returns the real HDFS, which its first caller starts and TestMain stops.
 func startHDFS(t *testing.T) *realHDFS {
 	t.Helper()
-	sharedHDFS.once.Do(func() { sharedHDFS.start(t) })
-	if !sharedHDFS.ready {
+	sharedHDFS.once.Do(func() {
+		classPath, err := peers.CompileHDFS(t.Context(), caches)
+		check(t, err)
+		sharedHDFS.HDFS, err = peers.StartHDFS(t.Context(), quickJava(classPath), hdfsDatanodes, hdfsSettings...)
+		check(t, err)
+	})
+	if sharedHDFS.HDFS == nil {
 		t.Fatal("HDFS did not start: see the first test that needed it")
 	}
 	return &sharedHDFS
 }
 
-func (h *realHDFS) start(t *testing.T) {
-	classPath := compileJava(t, "hdfs", hadoopJars(t))
-	namenode := startJVM(t, classPath, "Node", "namenode", strconv.Itoa(hdfsDatanodes))
-	h.nodes = append(h.nodes, namenode)
-	h.Addr, h.HTTP, _ = strings.Cut(namenode.readLine(t), " ")
-	for range hdfsDatanodes {
-		h.nodes = append(h.nodes, startJVM(t, classPath, "Node", "datanode", h.URL()))
-	}
-	for _, node := range h.nodes[1:] {
-		expectReady(t, node)
-	}
-	expectReady(t, namenode)
-	h.ready = true
-}
-
-func expectReady(t *testing.T, j *jvm) {
-	t.Helper()
-	if line := j.readLine(t); line != "ready" {
-		t.Fatalf("java printed %q before it was ready", line)
-	}
-}
-
 func (h *realHDFS) stop() {
-	for _, node := range h.nodes {
-		node.stop()
+	if h.HDFS != nil {
+		h.Stop()
 	}
 }
-
-// URL returns hdfs://host:port.
-func (h *realHDFS) URL() string { return "hdfs://" + h.Addr }
 
 // Client returns a client that the test's end closes.
 func (h *realHDFS) Client(t *testing.T, options ...client.Option) *client.Client {

@@ -12,11 +12,12 @@ import (
 	"testing"
 
 	"gofs/e2e/harness"
+	"gofs/internal/peers"
 )
 
 const (
 	hadoop2 = "2.7.3"
-	hadoop3 = "3.5.0"
+	hadoop3 = peers.HadoopVersion
 )
 
 // java17 runs Hadoop 2, which calls Subject.getSubject. Later Javas refuse that.
@@ -29,11 +30,10 @@ func TestMain(m *testing.M) {
 	if socket := os.Getenv(shellSocket); socket != "" {
 		os.Exit(callShell(socket))
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
+	var err error
+	if downloads, err = peers.Downloads(); err != nil {
 		panic(err)
 	}
-	downloads = filepath.Join(cache, "gofs-interop")
 	if caches, err = os.MkdirTemp("", "gofs-interop"); err != nil {
 		panic(err)
 	}
@@ -102,6 +102,11 @@ func expectText(t *testing.T, text string, wants ...string) {
 			t.Errorf("expected %q in:\n%s", want, text)
 		}
 	}
+}
+
+func exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
 }
 
 func check(t *testing.T, err error) {

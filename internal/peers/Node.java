@@ -16,7 +16,7 @@ import org.apache.hadoop.hdfs.server.namenode.NameNode;
  * serves, and ends with its standard input.
  *
  * <p>"Node namenode N" first prints its RPC and HTTP addresses, and then waits for N datanodes.
- * "Node datanode URL" joins the namenode at URL.
+ * "Node datanode URL" joins the namenode at URL. Further arguments are settings, as name=value.
  */
 public class Node {
   private static final String FREE_PORT = "127.0.0.1:0";
@@ -27,6 +27,10 @@ public class Node {
     new Thread(Node::endWithInput).start();
     Configuration conf = new HdfsConfiguration();
     conf.set("hadoop.tmp.dir", new File("data").getAbsolutePath());
+    for (String setting : Arrays.copyOfRange(args, 2, args.length)) {
+      String[] parts = setting.split("=", 2);
+      conf.set(parts[0], parts[1]);
+    }
     try {
       // The jars lack the web pages, and a node insists on their directories.
       Files.createDirectories(Path.of("webapps", args[0].replace("namenode", "hdfs")));
@@ -56,13 +60,8 @@ public class Node {
     conf.set("fs.defaultFS", "hdfs://" + FREE_PORT);
     conf.set("dfs.namenode.rpc-address", FREE_PORT);
     conf.set("dfs.namenode.http-address", FREE_PORT);
-    conf.set("dfs.namenode.acls.enabled", "true");
-    conf.set("fs.trash.interval", "1440");
-    conf.set("dfs.namenode.fs-limits.min-block-size", "512");
-    conf.set("dfs.namenode.redundancy.interval.seconds", "1");
     // Else one busy datanode of the three is left out of pipelines.
     conf.set("dfs.namenode.redundancy.considerLoad", "false");
-    conf.set("dfs.namenode.edits.noeditlogchannelflush", "true");
     NameNode.format(conf);
     NameNode node = new NameNode(conf);
     REPORT.printf("127.0.0.1:%d 127.0.0.1:%d%n", node.getNameNodeAddress().getPort(), node.getHttpAddress().getPort());
@@ -83,8 +82,6 @@ public class Node {
     conf.set("dfs.datanode.address", FREE_PORT);
     conf.set("dfs.datanode.ipc.address", FREE_PORT);
     conf.set("dfs.datanode.http.address", FREE_PORT);
-    // A truncation waits for the next heartbeat.
-    conf.set("dfs.heartbeat.interval", "200ms");
     DataNode.createDataNode(new String[0], conf);
   }
 }
