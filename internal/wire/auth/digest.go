@@ -34,14 +34,36 @@ func (d Digest) Challenge() []byte {
 // client holds, and the server's last message, which proves the server in turn.
 // What the token allows is for [Keyring.CheckBlockToken] to say.
 func (d Digest) ProveBlockToken(keys *Keyring, response []byte) (token *hadooppb.Token, last []byte, err error) {
-	fields := parseDirectives(string(response))
-	identifier, _ := base64.StdEncoding.DecodeString(fields["username"]) // the proof covers the text
+	fields, identifier := parseResponse(response)
 	password, err := keys.blockPassword(identifier)
 	last, proved := d.verify(fields, base64.StdEncoding.EncodeToString(password))
 	if err != nil || !proved {
 		return nil, nil, errNoBlockToken
 	}
 	return &hadooppb.Token{Identifier: identifier, Password: password}, last, nil
+}
+
+// ProveUser is [Digest.ProveBlockToken] for a user's token, which only a namenode
+// can check. It returns who the stock peer has turned out to be, if that user is let in.
+func (d Digest) ProveUser(keys *Keyring, stock Peer, response []byte) (user Peer, last []byte, err error) {
+	fields, identifier := parseResponse(response)
+	token, err := parseIdentifier(identifier)
+	if err != nil || keys.secret == nil {
+		return Peer{}, nil, errNoDelegation
+	}
+	last, proved := d.verify(fields, base64.StdEncoding.EncodeToString(keys.secret.credential(token.claims).key))
+	if !proved {
+		return Peer{}, nil, errNoDelegation
+	}
+	user = peerOf(token.Claims())
+	user.Exposed = stock.Exposed
+	return user, last, keys.Check(user)
+}
+
+func parseResponse(response []byte) (fields map[string]string, identifier []byte) {
+	fields = parseDirectives(string(response))
+	identifier, _ = base64.StdEncoding.DecodeString(fields["username"]) // the proof covers the text
+	return fields, identifier
 }
 
 func (d Digest) verify(fields map[string]string, password string) (last []byte, proved bool) {
