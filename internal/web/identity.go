@@ -19,8 +19,8 @@ var ErrUnidentified = errors.New("the caller is not identified")
 // whoever a stock client would be taken for. A browser needs a token, since it
 // sends whatever any page tells it to.
 func (s *Server) Identify(r *http.Request) (auth.Peer, error) {
-	scheme, text, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
+	text, found := BearerToken(r)
+	if !found {
 		return s.IdentifyBy(r, nil)
 	}
 	token, err := auth.ParseToken(text)
@@ -28,6 +28,12 @@ func (s *Server) Identify(r *http.Request) (auth.Peer, error) {
 		return auth.Peer{}, fmt.Errorf("%w: %w", ErrUnidentified, err)
 	}
 	return s.IdentifyBy(r, token)
+}
+
+// BearerToken returns the unchecked text of the token in a request's header.
+func BearerToken(r *http.Request) (text string, found bool) {
+	scheme, text, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return text, strings.EqualFold(scheme, "Bearer")
 }
 
 // IdentifyBy is [Server.Identify] for a request whose token, if any, has been found already.

@@ -75,8 +75,8 @@ var absent = map[string][]string{
 	"storage policies": {
 		"GETALLSTORAGEPOLICY", "GETSTORAGEPOLICY", "SETSTORAGEPOLICY", "UNSETSTORAGEPOLICY", "SATISFYSTORAGEPOLICY", "SETQUOTABYSTORAGETYPE",
 	},
-	"symbolic links":    {"CREATESYMLINK", "GETLINKTARGET"},
-	"delegation tokens": {"RENEWDELEGATIONTOKEN", "CANCELDELEGATIONTOKEN"},
+	"symbolic links": {"CREATESYMLINK", "GETLINKTARGET"},
+	"renewing or cancelling of tokens by their holders": {"RENEWDELEGATIONTOKEN", "CANCELDELEGATIONTOKEN"},
 }
 
 func findOperation(method, name string) (operation, error) {

@@ -14,17 +14,25 @@ import (
 	"gofs/internal/web"
 )
 
+// secondStepParam marks the URL by which a namenode sends a caller back to itself.
+// Hadoop's HttpFS does the same.
+const secondStepParam = "data"
+
+func (c *call) isSecondStep() bool { return c.isBearer() && c.query.Get(secondStepParam) == "true" }
+
 // redirect is the first of an operation's two steps.
 func (c *call) redirect(place func(*call) ([]string, error)) error {
 	best, err := place(c)
 	if err != nil {
 		return err
 	}
-	addr, err := c.chooseDatanode(best)
-	if err != nil {
+	addr, query := c.r.Host, maps.Clone(c.query)
+	if c.isBearer() && !c.noRedirect {
+		// For a datanode the token would have to go in the URL, and so into the caller's logs.
+		query.Set(secondStepParam, "true")
+	} else if addr, err = c.chooseDatanode(best); err != nil {
 		return err
 	}
-	query := maps.Clone(c.query)
 	for _, spent := range []string{"op", "noredirect", "excludedatanodes"} {
 		query.Del(spent)
 	}

@@ -14,7 +14,7 @@ import (
 	"gofs/internal/fserr"
 )
 
-// The operations that move a file's bytes, which a datanode runs.
+// The operations that move a file's bytes, which are the second of two steps.
 
 // rangePiece is how much of a range is asked for at once.
 const rangePiece = 1 << 20
@@ -120,8 +120,10 @@ func (c *call) createOptions() ([]client.CreateOption, error) {
 	if err != nil {
 		return nil, err
 	}
-	here := net.JoinHostPort(c.node.Datanode.Host, strconv.Itoa(int(c.node.Datanode.TransferPort)))
-	options := []client.CreateOption{client.Atomic(), client.NearDatanode(here), client.MaskedMode(c.modes(0o666, c.node.Settings))}
+	options := []client.CreateOption{client.Atomic(), client.MaskedMode(c.modes(0o666, c.node.Settings))}
+	if here := c.node.Datanode; here != nil {
+		options = append(options, client.NearDatanode(net.JoinHostPort(here.Host, strconv.Itoa(int(here.TransferPort)))))
+	}
 	if !c.overwrite && !slices.Contains(flags, "OVERWRITE") {
 		options = append(options, client.Exclusive())
 	} else if err := c.files.Access(c.ctx, c.path, 2); errors.Is(err, fserr.Permission) {

@@ -2,8 +2,9 @@
 //
 // A request becomes calls of a [client.Client] that holds its caller's rights and
 // no more, so the namenode checks permissions as it does for any client. A
-// namenode sends the operations that move bytes on to a datanode. That redirect
-// carries no proof: the datanode identifies the caller afresh.
+// namenode sends the operations that move bytes on to a datanode, which identifies
+// the caller afresh. That redirect has a token only if the caller's own URL had it.
+// A caller whose token is in a header is sent back to the namenode instead.
 package webhdfs
 
 import (
@@ -63,13 +64,18 @@ type call struct {
 }
 
 func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	peer, err := s.options.Server.Identify(r)
+	c := &call{ctx: r.Context(), node: &s.options, w: w, r: r}
+	var badParams error
+	c.params, badParams = parseParams(r.URL.RawQuery) // one of them may be the token
+	peer, err := c.identify()
 	if err != nil {
 		sendError(w, err)
 		return
 	}
 	defer outlastBody(w, r)()
-	if err := s.answer(w, r, peer); err != nil {
+	if badParams != nil {
+		sendError(w, badParams)
+	} else if err := s.answer(c, peer); err != nil {
 		sendError(w, err)
 	}
 }
@@ -91,15 +97,11 @@ func outlastBody(w http.ResponseWriter, r *http.Request) func() {
 	}
 }
 
-func (s *Service) answer(w http.ResponseWriter, r *http.Request, peer auth.Peer) (err error) {
-	c := &call{ctx: r.Context(), node: &s.options, w: w, r: r}
-	if c.path, err = parsePath(r.URL.Path); err != nil {
+func (s *Service) answer(c *call, peer auth.Peer) (err error) {
+	if c.path, err = parsePath(c.r.URL.Path); err != nil {
 		return err
 	}
-	if c.params, err = parseParams(r.URL.RawQuery); err != nil {
-		return err
-	}
-	op, err := findOperation(r.Method, c.op)
+	op, err := findOperation(c.r.Method, c.op)
 	if err != nil {
 		return err
 	}
@@ -113,22 +115,10 @@ func (s *Service) answer(w http.ResponseWriter, r *http.Request, peer auth.Peer)
 	defer s.clients.Release(held)
 	c.files = held.Files
 
-	if op.place != nil && s.options.Datanode == nil {
+	if op.place != nil && s.options.Datanode == nil && !c.isSecondStep() {
 		return c.redirect(op.place)
 	}
 	return op.run(c)
-}
-
-// actor applies the names that a request claims.
-func (c *call) actor(peer auth.Peer) (auth.Peer, error) {
-	if c.query.Get("delegation") != "" { // to ignore it would be to act as someone else
-		return auth.Peer{}, fserr.New(fserr.BadToken, "this cluster issues no delegation tokens")
-	}
-	peer, err := peer.As(c.query.Get("user.name"))
-	if err != nil {
-		return auth.Peer{}, err
-	}
-	return peer.As(c.query.Get("doas"))
 }
 
 func parsePath(requested string) (string, error) {
