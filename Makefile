@@ -10,7 +10,11 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 GO_BINDIR = $(or $(GOBIN),$(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin)
 BINDIR ?= $(if $(PREFIX),$(PREFIX)/bin,$(GO_BINDIR))
 
-.PHONY: build demo test interop install lint proto clean
+DIST ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+FUZZTIME ?= 10s
+
+.PHONY: build demo test fuzz interop install dist lint proto clean
 .PHONY: chaos chaos-faults chaos-kills chaos-calm chaos-repair chaos-mutants
 
 build:
@@ -21,6 +25,10 @@ demo: build
 
 test:
 	go test $(RACE) -count=1 ./...
+
+# FUZZ chooses tests by a regular expression. `make test` runs only their seeds.
+fuzz:
+	@scripts/fuzz.sh "$(FUZZTIME)" "$(FUZZ)"
 
 # Stock clients and a real HDFS against gofs. docs/compatibility.md says what it needs.
 interop:
@@ -50,6 +58,9 @@ chaos-mutants:
 install: build
 	@scripts/install.sh bin/gofs "$(BINDIR)"
 
+dist:
+	@scripts/dist.sh "$(DIST)" $(PLATFORMS)
+
 lint:
 	go run $(GOLANGCI_LINT) run
 	go vet -tags interop ./...
@@ -61,4 +72,4 @@ proto:
 	cd proto && go tool -modfile=../tools/go.mod buf generate
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

@@ -20,7 +20,7 @@ func copyCheckout(t *testing.T) string {
 	for _, entry := range entries {
 		name := entry.Name()
 		switch {
-		case name == "bin" || strings.HasPrefix(name, "."):
+		case name == "bin" || name == "dist" || strings.HasPrefix(name, "."):
 		case entry.IsDir():
 			check(t, os.CopyFS(filepath.Join(to, name), os.DirFS(filepath.Join("..", name))))
 		default:

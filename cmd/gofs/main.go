@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -144,10 +145,11 @@ func newFSHelpTopic() *cobra.Command {
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Print the version",
+		Short: "Print the version, the commit, Go's version and the platform",
 		Args:  cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
-			fmt.Fprintln(cmd.OutOrStdout(), "gofs version", version.String())
+			fmt.Fprintf(cmd.OutOrStdout(), "gofs version %s\ncommit %s\nbuilt with %s for %s/%s\n",
+				version.String(), version.Commit(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		},
 	}
 }

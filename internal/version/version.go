@@ -11,3 +11,15 @@ func String() string {
 	}
 	return "(devel)"
 }
+
+// Commit returns the hash of the commit that was built, or "unknown".
+func Commit() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range build.Settings {
+			if setting.Key == "vcs.revision" {
+				return setting.Value
+			}
+		}
+	}
+	return "unknown"
+}
