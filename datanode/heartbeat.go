@@ -142,6 +142,9 @@ func (n *namenodes) beat(ctx context.Context, client *ipc.Client) error {
 	}
 	if named := *n.named.Load(); (reply.Term != 0 || len(named) == 0) && !slices.Equal(named, reply.Namenodes) {
 		n.named.Store(&reply.Namenodes)
+		if tell := n.server.options.OnNamenodes; tell != nil && reply.Term != 0 {
+			tell(reply.Namenodes)
+		}
 		n.renamed.raise()
 	}
 	return nil

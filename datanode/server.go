@@ -59,6 +59,8 @@ type Options struct {
 	// Namenodes is asked again at each heartbeat. Those that the namenodes name
 	// in their replies are added.
 	Namenodes func() []string
+	// OnNamenodes, if set, is told when the namenodes name others than before.
+	OnNamenodes func(addrs []string)
 }
 
 // Server is a datanode.

@@ -28,6 +28,9 @@ func (s *Server) handleAccess() {
 	rpc.SignIn.Handle(s.ipc, func(_ context.Context, call *ipc.Call, _ *hadooppb.Empty) (*gofspb.TokenReply, error) {
 		return s.token(call.Caller.Claims(signInLife))
 	})
+	rpc.GetAuthority.Handle(s.ipc, func(context.Context, *ipc.Call, *hadooppb.Empty) (*gofspb.AuthorityCertificate, error) {
+		return &gofspb.AuthorityCertificate{Pem: s.options.Keys.Certificate().AuthorityPEM()}, nil
+	})
 	rpc.ListGrants.Handle(s.ipc, s.listGrants)
 	rpc.Revoke.Handle(s.ipc, func(ctx context.Context, _ *ipc.Call, request *gofspb.RevokeRequest) (*hadooppb.Empty, error) {
 		return nil, s.changeAccess(ctx, &metapb.Command{Op: &metapb.Command_Revoke{Revoke: request.Id}})
@@ -50,8 +53,8 @@ func (s *Server) adoptPolicy() {
 	_ = s.records.Peek(func(view *namespace.View) { s.options.Keys.Adopt(&gofspb.Charter{Policy: view.Policy()}) })
 }
 
-// NewGrantID returns an ID for a token or host. It is no secret.
-func NewGrantID() uint64 { return rand.Uint64() | 1<<63 }
+// newGrantID returns an ID for a token or host. It is no secret.
+func newGrantID() uint64 { return rand.Uint64() | 1<<63 }
 
 func (s *Server) createToken(ctx context.Context, _ *ipc.Call, request *gofspb.TokenRequest) (*gofspb.TokenReply, error) {
 	switch {
@@ -67,7 +70,7 @@ func (s *Server) createToken(ctx context.Context, _ *ipc.Call, request *gofspb.T
 	}
 	policy, now := s.options.Keys.Policy(), time.Now().UnixMilli()
 	reply, err := s.token(&gofspb.Claims{
-		Kind: request.Kind, User: request.User, Groups: request.Groups, Id: NewGrantID(),
+		Kind: request.Kind, User: request.User, Groups: request.Groups, Id: newGrantID(),
 		IssuedMs: max(now, policy.GetTokensVoidMs()+1, policy.GetInvitationsVoidMs()+1), ExpiresMs: now + request.LifeMs,
 	})
 	if err != nil {

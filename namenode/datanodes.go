@@ -46,7 +46,7 @@ func (s *Server) heartbeat(ctx context.Context, call *ipc.Call, beat *gofspb.Hea
 		current.Storages = append(current.Storages, storage.Id)
 	}
 	if r := s.reigns.current.Load(); r != nil {
-		if err := s.enroll(ctx, call.Caller.Grant.Host, beat.Node.Id); err != nil {
+		if err := s.enroll(ctx, call.Caller.Grant.Host, beat.Node.Id, beat.Node.Host); err != nil {
 			return nil, err
 		}
 		if !proto.Equal(recorded, current) {

@@ -2,6 +2,7 @@ package namenode
 
 import (
 	"context"
+	"net"
 	"slices"
 	"time"
 
@@ -18,17 +19,23 @@ import (
 
 const maxHostNames = 8
 
-// NewHost returns the record of a host that is to belong to the cluster of owner.
-func NewHost(owner, address string) *gofspb.Grant {
-	claims := &gofspb.Claims{Kind: gofspb.Claims_HOST, User: owner, Id: NewGrantID(), IssuedMs: time.Now().UnixMilli()}
-	return &gofspb.Grant{Claims: claims, Address: address}
+// NewHost returns the claims of a host that is to belong to the cluster of owner.
+func NewHost(owner string) *gofspb.Claims { return hostClaims(owner, newGrantID()) }
+
+func hostClaims(owner string, id uint64) *gofspb.Claims {
+	return &gofspb.Claims{Kind: gofspb.Claims_HOST, User: owner, Id: id, IssuedMs: time.Now().UnixMilli()}
 }
+
+func (s *Server) owner() string { return s.options.Keys.Credential().User() }
 
 func (s *Server) join(ctx context.Context, call *ipc.Call, request *gofspb.CertificateRequest) (*gofspb.CertificateReply, error) {
 	if call.Caller.Rank != auth.Invited {
 		return nil, fserr.New(fserr.Permission, "Permission denied: joining takes a join secret, which `gofs invite` prints")
 	}
-	host := NewHost(s.options.Keys.Credential().User(), "")
+	if s.isMember(request.FormerNamenode) {
+		return nil, fserr.New(fserr.InvalidArgument, "this host already runs the namenode %s; `gofs start` starts it", request.FormerNamenode)
+	}
+	host := &gofspb.Grant{Claims: NewHost(s.owner())}
 	reply, err := s.certify(ctx, host.Claims, request)
 	if err != nil {
 		return nil, err
@@ -48,7 +55,7 @@ func (s *Server) renewCertificate(ctx context.Context, call *ipc.Call, request *
 	if call.Caller.Grant.Host == 0 {
 		return nil, fserr.New(fserr.InvalidArgument, "only a host that has joined has a certificate to renew")
 	}
-	return s.certify(ctx, &gofspb.Claims{Kind: gofspb.Claims_HOST, User: s.options.Keys.Credential().User(), Id: call.Caller.Grant.Host}, request)
+	return s.certify(ctx, hostClaims(s.owner(), call.Caller.Grant.Host), request)
 }
 
 func (s *Server) certify(ctx context.Context, host *gofspb.Claims, request *gofspb.CertificateRequest) (*gofspb.CertificateReply, error) {
@@ -63,7 +70,7 @@ func (s *Server) certify(ctx context.Context, host *gofspb.Claims, request *gofs
 }
 
 // enroll records that a host runs a node, so that removing the node can lock the host out.
-func (s *Server) enroll(ctx context.Context, hostID uint64, node string) error {
+func (s *Server) enroll(ctx context.Context, hostID uint64, node, addr string) error {
 	if hostID == 0 {
 		return nil
 	}
@@ -71,11 +78,13 @@ func (s *Server) enroll(ctx context.Context, hostID uint64, node string) error {
 	if err := s.records.Peek(func(view *namespace.View) { host = view.Grant(hostID) }); err != nil || slices.Contains(host.GetNodes(), node) {
 		return err
 	}
-	if host == nil { // it joined after the backup that this state was restored from
-		host = NewHost(s.options.Keys.Credential().User(), "")
-		host.Claims.Id = hostID
-		if s.options.Keys.Check(auth.Peer{Grant: auth.Grant{Host: hostID}}) != nil {
-			return nil
+	if host == nil { // it is the first, or has joined since the backup that this state was restored from
+		if err := s.options.Keys.Check(auth.Peer{Grant: auth.Grant{Host: hostID}}); err != nil {
+			return err
+		}
+		host = &gofspb.Grant{Claims: hostClaims(s.owner(), hostID), Address: addr}
+		if name, _, err := net.SplitHostPort(addr); err == nil {
+			host.Address = name
 		}
 		if err := s.changeAccess(ctx, &metapb.Command{Op: &metapb.Command_AddGrant{AddGrant: host}}); err != nil {
 			return err

@@ -26,12 +26,16 @@ func (s *Server) handleMembership() {
 	rpc.AddNamenode.Handle(s.ipc, s.addNamenode)
 }
 
+func (s *Server) isMember(id string) bool {
+	return slices.ContainsFunc(s.store.Members(), func(m metastore.Member) bool { return m.ID == id })
+}
+
 // addNamenode gives a vote only to a member, or a removed node could take its own back.
 func (s *Server) addNamenode(ctx context.Context, call *ipc.Call, joiner *gofspb.Namenode) (*hadooppb.Empty, error) {
-	if joiner.Voter && !slices.ContainsFunc(s.store.Members(), func(m metastore.Member) bool { return m.ID == joiner.Id }) {
+	if joiner.Voter && !s.isMember(joiner.Id) {
 		return nil, fserr.New(fserr.InvalidArgument, "%s is not in the group; join with an empty directory", joiner.Id)
 	}
-	if err := s.enroll(ctx, call.Caller.Grant.Host, joiner.Id); err != nil {
+	if err := s.enroll(ctx, call.Caller.Grant.Host, joiner.Id, joiner.Address); err != nil {
 		return nil, err
 	}
 	return nil, s.store.Admit(ctx, metastore.Member{ID: joiner.Id, Addr: joiner.Address, Voter: joiner.Voter})
@@ -117,6 +121,9 @@ func (s *Server) keepMembership(ctx context.Context, removed chan<- struct{}) {
 			close(removed)
 			<-ctx.Done()
 			return
+		}
+		if self >= 0 && s.options.OnNamenodes != nil {
+			s.options.OnNamenodes(s.memberAddrs())
 		}
 		wasMember = wasMember || self >= 0 && members[self].Voter
 		if self < 0 && len(members) > 0 || self >= 0 && members[self].Voter && members[self].Addr == s.Addr() {

@@ -30,7 +30,6 @@ import (
 	"gofs/namenode/namespace"
 	"gofs/namenode/placement"
 	"gofs/namenode/uptime"
-	"gofs/proto/gofspb"
 )
 
 // Options says where a namenode lives and how it is reached.
@@ -47,6 +46,8 @@ type Options struct {
 	Join []string
 	// PeerAddr, if set, may give a peer's address in place of the recorded one.
 	PeerAddr func(id string) string
+	// OnNamenodes, if set, is told the group's addresses, over and over.
+	OnNamenodes func(addrs []string)
 	// FitReplication caps the default replication at the number of datanodes.
 	FitReplication bool
 }
@@ -72,13 +73,12 @@ func Identity(dir string) (string, error) { return metastore.Identity(dir) }
 
 // Format founds a new cluster in dir, whose superuser is the current OS user.
 // It fails with [io/fs.ErrExist] if dir holds a namenode.
-// A cluster that is to span hosts is given the record of its first.
-func Format(dir string, settings config.Config, hosts ...*gofspb.Grant) error {
+func Format(dir string, settings config.Config) error {
 	return metastore.Found(dir, func(store kv.Writer) {
 		namespace.Format(store, namespace.Origin{
 			ClusterID: "gofs-" + strings.ToLower(rand.Text()[:12]),
 			Superuser: auth.ProcessUser(), Supergroup: config.Supergroup.Get(settings),
-			Incarnation: mathrand.Int64N(namespace.Incarnations), TimeMs: time.Now().UnixMilli(), Hosts: hosts,
+			Incarnation: mathrand.Int64N(namespace.Incarnations), TimeMs: time.Now().UnixMilli(),
 		})
 	})
 }

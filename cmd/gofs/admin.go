@@ -14,16 +14,17 @@ func newAdminCommand() *cobra.Command {
 	generic := new(genericFlags)
 	cmd := &cobra.Command{
 		Use:   "admin",
-		Short: "Back up and restore the namespace, and take nodes out",
-		Long: `Back up and restore the namespace, and take nodes out.
+		Short: "Say who gets in, take nodes out, and back up and restore the namespace",
+		Long: `Say who gets in, take nodes out, and back up and restore the namespace.
 
 A NODE is an ID, a host:port, or a name that "gofs status" shows. To add nodes,
-use "gofs start --namenodes N --datanodes M", "gofs namenode --join" or "gofs datanode".`,
+use "gofs invite", or for the local cluster "gofs start --namenodes N --datanodes M".`,
 		Args:        cobra.NoArgs,
 		Annotations: map[string]string{oneDash: "yes"},
 		RunE:        func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	generic.register(cmd)
+	cmd.AddCommand(newAccessCommands(generic)...)
 	cmd.AddCommand(
 		newBackupCommand(generic), newRestoreCommand(generic), newRecoverCommand(generic),
 		newForgetCommand(generic), newBalanceCommand(generic),

@@ -121,6 +121,7 @@ With nothing configured, the first command starts a cluster on this machine.
 	root.AddCommand(
 		newFSHelpTopic(), newJarCommand(), newJobCommand(),
 		newStartCommand(), newStatusCommand(), newStopCommand(), newDaemonCommand(),
+		newInitCommand(), newJoinCommand(), newInviteCommand(), newTokenCommand(), newLoginCommand(), newLogoutCommand(),
 		newNamenodeCommand(), newDatanodeCommand(),
 		newFsckCommand(), newDFSAdminCommand(), newAdminCommand(),
 		newEnvCommand(), newGetconfCommand(), newDistcpCommand(),

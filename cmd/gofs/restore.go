@@ -14,7 +14,8 @@ import (
 const (
 	refoundHelp = `
 Every namenode must be stopped. The old metadata is set aside, never deleted.
-Without --dir this is for the local cluster.`
+Without --dir this is for the local cluster, or the one that this host is in.
+Every token and join secret stops working.`
 
 	restoreLoss = `The namespace is as it was at the backup. Files made since are gone from it,
 though their blocks stay on the datanodes. Files deleted since are back without
@@ -71,14 +72,22 @@ func refound(cmd *cobra.Command, generic *genericFlags, dir string, source admin
 		}
 		return "Start this namenode, then the others with empty directories and --join, and restart the datanodes.", err
 	}
-	if len(named.Addrs) > 0 {
-		return "", fmt.Errorf("commands use the cluster at %s, not the local one; name a namenode's directory with --dir", named.Addrs[0])
-	}
 	local, err := localcluster.Find(cmd.ErrOrStderr())
 	if err != nil {
 		return "", err
 	}
-	return `Run "gofs start".`, local.Refound(cmd.Context(), source)
+	next = `Run "gofs start".`
+	if len(named.Addrs) > 0 {
+		joined, err := local.Way()
+		if err != nil || joined.Local || !config.Overlap(joined.Addrs, named.Addrs) {
+			return "", fmt.Errorf("commands use the cluster at %s, not the local one; name a namenode's directory with --dir", named.Addrs[0])
+		}
+		if err := admin.CheckStopped(cmd.Context(), joined); err != nil {
+			return "", err
+		}
+		next = `Run "gofs start" here and restart the datanodes. Then run "gofs invite", and "gofs join --namenode" on the other namenodes' hosts.`
+	}
+	return next, local.Refound(cmd.Context(), source)
 }
 
 // namedCluster has no addresses if commands would use the local cluster.

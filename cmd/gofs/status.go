@@ -19,7 +19,7 @@ func newStatusCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show the nodes of the local cluster, without starting it",
+		Short: "Show the nodes of the local cluster or of this host, without starting them",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			local, err := localcluster.Find(cmd.ErrOrStderr())
@@ -43,11 +43,15 @@ func newStatusCommand() *cobra.Command {
 }
 
 func printStatus(out io.Writer, status *localcluster.Status) error {
-	if len(status.Namenodes) == 0 {
+	if len(status.Namenodes)+len(status.Datanodes) == 0 {
 		_, err := fmt.Fprintf(out, "There is no local cluster in %s yet; `gofs start` makes one.\n", status.Home)
 		return err
 	}
-	fmt.Fprintf(out, "The local cluster in %s\n\n", status.Home)
+	if status.Host == nil {
+		fmt.Fprintf(out, "The local cluster in %s\n\n", status.Home)
+	} else {
+		fmt.Fprintf(out, "This host's nodes, in %s; `gofs admin hosts` lists the others\n\n", status.Home)
+	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NODE\tSTATE\tPID\tADDRESS\tID")
 	for _, node := range slices.Concat(status.Namenodes, status.Datanodes) {

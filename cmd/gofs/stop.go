@@ -11,7 +11,7 @@ import (
 func newStopCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "stop",
-		Short: "Stop the local cluster and keep its data",
+		Short: "Stop the local cluster or this host's nodes, and keep the data",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			local, err := localcluster.Find(cmd.ErrOrStderr())
@@ -19,11 +19,14 @@ func newStopCommand() *cobra.Command {
 				return err
 			}
 			wasRunning, err := local.Stop(cmd.Context())
+			layout, _ := local.Home().ReadLayout() // a damaged one is no reason not to stop
 			switch {
 			case err != nil:
 				return err
 			case wasRunning:
-				fmt.Fprintf(cmd.OutOrStdout(), "Stopped the local cluster; its data stays in %s.\n", local.Home())
+				fmt.Fprintf(cmd.OutOrStdout(), "Stopped %s; its data stays in %s.\n", localcluster.Subject(layout), local.Home())
+			case layout != nil && layout.Host != nil:
+				fmt.Fprintf(cmd.OutOrStdout(), "No node of this host is running in %s.\n", local.Home())
 			default:
 				fmt.Fprintf(cmd.OutOrStdout(), "No local cluster is running in %s.\n", local.Home())
 			}

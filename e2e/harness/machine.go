@@ -29,6 +29,8 @@ type Machine struct {
 
 	t   testing.TB
 	env []string
+	// namespace is the network namespace that commands run in, if not the test's own.
+	namespace string
 }
 
 // New returns a fresh machine.
@@ -87,9 +89,17 @@ func (m *Machine) Tool(program string, args ...string) *exec.Cmd {
 	// Not the test's own context, which has ended by the time the cluster is stopped.
 	ctx, cancel := context.WithTimeout(context.Background(), commandTimeout)
 	m.t.Cleanup(cancel)
+	if m.namespace != "" {
+		program, args = "ip", slices.Concat([]string{"netns", "exec", m.namespace, program}, args)
+	}
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = m.Dir, m.env, pipeTimeout
 	return cmd
+}
+
+// Shell returns a command line that has not been started, in which gofs is the program.
+func (m *Machine) Shell(line string) *exec.Cmd {
+	return m.With("PATH="+filepath.Dir(m.Program)+":"+os.Getenv("PATH")).Tool("sh", "-ec", line)
 }
 
 // Run runs gofs, which may fail. It may be called from any goroutine.

@@ -68,7 +68,7 @@ func (c *Cluster) status(ctx context.Context) (*gofspb.ClusterStatus, error) {
 
 func (c *Cluster) needSecret() error {
 	if c.options.Cluster.Credential == nil {
-		return fmt.Errorf("this needs the cluster's secret; name its file with -D %s=FILE", config.SecretFile.Name)
+		return fmt.Errorf("this needs the cluster's secret; run it on a host of the cluster, or name the file with -D %s=FILE", config.SecretFile.Name)
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"text/tabwriter"
 	"time"
 
 	"gofs/internal/config"
@@ -54,7 +53,7 @@ func (c *Cluster) ListNamenodes(ctx context.Context) error {
 		members.Addrs = append(members.Addrs, member.Address)
 	}
 	views := probe(ctx, members)
-	table := tabwriter.NewWriter(c.options.Out, 0, 0, 2, ' ', 0)
+	table := c.table()
 	fmt.Fprintln(table, "ID\tADDRESS\tSTATE\tAPPLIED\tNAME")
 	for _, n := range group.nodes {
 		if i := slices.IndexFunc(status.Namenodes, func(member *gofspb.Namenode) bool { return member.Id == n.id }); i >= 0 {

@@ -16,7 +16,7 @@ const layoutFormat = 1
 // ErrNoLocalCluster means that the local cluster has never been started.
 var ErrNoLocalCluster = errors.New("no cluster is configured and there is no local one; run `gofs start`")
 
-// Home is the directory that holds the local cluster.
+// Home is the directory that holds the local cluster, or this host's part of a larger one.
 type Home string
 
 // FindHome returns GOFS_HOME, or else gofs in the user's data directory.
@@ -48,6 +48,8 @@ func (h Home) LayoutFile() string { return h.Path("cluster.json") }
 // Layout is what the local cluster remembers from one start to the next.
 type Layout struct {
 	Format int `json:"format"`
+	// Host is set if this is one host of a larger cluster. It then has at most one node of each kind.
+	Host *Host `json:"host,omitempty"`
 	// ProcessPerNode is false while one process runs both nodes.
 	ProcessPerNode bool `json:"process_per_node"`
 	// Starting is true during a start, and so after one that was killed.
@@ -91,8 +93,11 @@ func (h Home) ReadLayout() (*Layout, error) {
 	if layout.Format > layoutFormat {
 		return nil, fmt.Errorf("%s has format %d, from a newer gofs; this one reads format %d", h.LayoutFile(), layout.Format, layoutFormat)
 	}
-	if err == nil && (len(layout.Namenodes) == 0 || len(layout.Datanodes) == 0) {
+	if err == nil && layout.Host == nil && (len(layout.Namenodes) == 0 || len(layout.Datanodes) == 0) {
 		err = errors.New("it lacks a namenode or a datanode")
+	}
+	if err == nil && layout.Host != nil && len(layout.Host.Names) == 0 {
+		err = errors.New("it lacks the host's name")
 	}
 	if err == nil {
 		_, err = Config{}.Merge(layout.Settings)

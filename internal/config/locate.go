@@ -42,7 +42,8 @@ type Cluster struct {
 
 // Locate finds the cluster to use, and neither starts nor calls it. It takes the
 // first of url (hdfs://host[:port][,host...]), GOFS_ADDR and fs.defaultFS that
-// names one, and otherwise the local cluster.
+// names one. With none it is the cluster of the user's token, or the one that this
+// host has joined, or else the local one.
 func Locate(c Config, url string) (Cluster, error) {
 	addrs, err := Namenodes(c, url)
 	if err != nil {
@@ -53,6 +54,9 @@ func Locate(c Config, url string) (Cluster, error) {
 	}
 	secretFile := strings.TrimSpace(SecretFile.Get(c))
 	if secretFile == "" {
+		if own, err := ownCluster(); err != nil || Overlap(own.Addrs, addrs) {
+			return Cluster{Addrs: addrs, Credential: own.Credential}, err
+		}
 		if secretFile, err = localSecretFor(addrs); secretFile == "" {
 			return Cluster{Addrs: addrs}, err
 		}
@@ -91,7 +95,8 @@ func Namenodes(c Config, url string) ([]string, error) {
 			return addrs, nil
 		}
 	}
-	return nil, nil
+	own, err := ownCluster()
+	return own.Addrs, err
 }
 
 // parseAddrs reads a list of namenodes, with or without hdfs://. It returns none
@@ -190,8 +195,11 @@ func locateLocal() (Cluster, error) {
 	return home.Cluster(layout)
 }
 
-// Cluster returns the way into the local cluster.
+// Cluster returns the owner's way into the cluster that the layout's nodes belong to.
 func (h Home) Cluster(layout *Layout) (Cluster, error) {
+	if layout.Host != nil {
+		return h.hostCluster()
+	}
 	return withSecret(Cluster{Addrs: layout.Addrs(), Local: true}, h.SecretFile())
 }
 

@@ -27,6 +27,23 @@ func Find(notes io.Writer) (*Cluster, error) {
 // Home returns the cluster's directory.
 func (c *Cluster) Home() config.Home { return c.home }
 
+// Way returns the owner's way into the cluster that the nodes here belong to.
+func (c *Cluster) Way() (config.Cluster, error) {
+	layout, err := c.home.ReadLayout()
+	if err != nil {
+		return config.Cluster{}, err
+	}
+	return c.home.Cluster(layout)
+}
+
+// Subject returns what messages call the layout's nodes.
+func Subject(layout *config.Layout) string {
+	if layout != nil && layout.Host != nil {
+		return "this host's part of the cluster"
+	}
+	return "the local cluster"
+}
+
 func (c *Cluster) note(format string, args ...any) {
 	fmt.Fprintf(c.notes, "gofs: "+format+"\n", args...)
 }
@@ -35,6 +52,9 @@ func (c *Cluster) note(format string, args ...any) {
 // While any namenode runs, dead nodes stay dead: someone may have meant that.
 func (c *Cluster) Ensure(ctx context.Context) (config.Cluster, error) {
 	layout, alive, err := c.survey()
+	if err == nil && layout != nil && layout.Host != nil {
+		err = fmt.Errorf("%s holds a host's part of a larger cluster, not a local one", c.home)
+	}
 	if err == nil && isDown(layout, alive) {
 		if err = c.revive(ctx); err == nil {
 			layout, alive, err = c.survey()

@@ -1,8 +1,10 @@
 // Package localcluster starts, inspects and stops the cluster that lives in
-// GOFS_HOME:
+// GOFS_HOME, or this host's nodes of a cluster that spans hosts:
 //
 //	cluster.json     the shape, addresses and settings ([config.Layout])
-//	secret           what nodes and the owner's clients prove themselves with
+//	secret           the root of the cluster's keys; a host has it only to run a namenode
+//	host.pem         a host's certificate and key, which its daemon renews
+//	namenodes        where a host last knew the namenodes to be
 //	namenode-1/ ...  each node's data
 //	set-aside/       the data of nodes that were removed, or replaced by a restore
 //	logs/NAME.log    each process's standard error

@@ -44,10 +44,10 @@ func (c *Cluster) makeHome() error {
 	return errors.Join(os.Chmod(dir, 0o700), durable.MkdirAll(c.home.Path(locksDir)), durable.MkdirAll(c.home.Path(logsDir)))
 }
 
-// found formats a new cluster. It runs only while there is no layout, and the
+// format founds a new cluster. It runs only while there is no layout, and the
 // layout is written before any node runs, so it can be repeated after a crash
 // and is never reached by a cluster that has held a file.
-func (c *Cluster) found(layout *config.Layout) error {
+func (c *Cluster) format(layout *config.Layout) error {
 	nodes := nodesOf(layout)
 	for _, n := range []node{{kind: namenodeKind, number: 2}, {kind: datanodeKind, number: 1}} {
 		if !c.isEmpty(n) {
@@ -61,8 +61,7 @@ func (c *Cluster) found(layout *config.Layout) error {
 	if err := namenode.Format(c.dirOf(nodes[0]), layout.Settings); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	layout.Starting = true
-	return c.home.WriteLayout(layout)
+	return nil
 }
 
 // EnsureSecret writes a new secret to a file, unless the file exists.
@@ -73,7 +72,14 @@ func EnsureSecret(file string) error {
 	return auth.NewSecret().Save(file)
 }
 
-func (c *Cluster) dirOf(n node) string { return c.home.Path(n.name()) }
+func (c *Cluster) dirOf(n node) string { return c.dirsOf(n)[0] }
+
+func (c *Cluster) dirsOf(n node) []string {
+	if n.kind == datanodeKind && n.host != nil && len(n.host.DataDirs) > 0 {
+		return n.host.DataDirs
+	}
+	return []string{c.home.Path(n.name())}
+}
 
 func (c *Cluster) isEmpty(n node) bool {
 	entries, err := os.ReadDir(c.dirOf(n))
@@ -85,6 +91,9 @@ func (c *Cluster) isEmpty(n node) bool {
 func (c *Cluster) checkNamespace(layout *config.Layout) error {
 	var wiped []string
 	members := 0
+	if known, _ := c.home.ReadNamenodes(); layout.Host != nil && len(known) > 0 { // else the start will say why
+		members = len(known) - 1
+	}
 	for _, n := range nodesOf(layout) {
 		if n.kind == namenodeKind && n.ID != "" {
 			members++
@@ -107,7 +116,7 @@ func (c *Cluster) identify(layout *config.Layout, n node) (err error) {
 	if n.kind == namenodeKind {
 		n.ID, err = namenode.Identity(c.dirOf(n))
 	} else {
-		n.ID, err = datanode.Identity(c.dirOf(n))
+		n.ID, err = datanode.Identity(c.dirsOf(n)...)
 	}
 	if err != nil {
 		n.ID = before

@@ -23,10 +23,19 @@ type node struct {
 	kind    kind
 	number  int // from 1, within its kind
 	process string
+	host    *config.Host // nil in a local cluster
 }
 
 // name is also that of the node's directory.
 func (n node) name() string { return fmt.Sprintf("%s-%d", n.kind, n.number) }
+
+// address is the one that the node advertises.
+func (n node) address() string {
+	if n.host == nil {
+		return loopback
+	}
+	return n.host.Names[0]
+}
 
 // nodesOf lists the namenodes and then the datanodes.
 func nodesOf(layout *config.Layout) []node {
@@ -35,7 +44,7 @@ func nodesOf(layout *config.Layout) []node {
 		number := 0
 		for i := range entries {
 			number = cmp.Or(entries[i].Number, number+1)
-			n := node{LocalNode: &entries[i], kind: kind, number: number, process: sharedProcess}
+			n := node{LocalNode: &entries[i], kind: kind, number: number, process: sharedProcess, host: layout.Host}
 			if layout.ProcessPerNode {
 				n.process = n.name()
 			}

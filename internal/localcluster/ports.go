@@ -27,7 +27,7 @@ func (c *Cluster) bind(ctx context.Context, nodes []node, bound sockets) error {
 	for _, n := range nodes {
 		for _, p := range n.ports() {
 			if *p.addr != "" {
-				if err := bound.reclaim(grace, *p.addr); err != nil {
+				if err := bound.reclaim(grace, n, *p.addr); err != nil {
 					return err
 				}
 			}
@@ -47,9 +47,9 @@ func (c *Cluster) bind(ctx context.Context, nodes []node, bound sockets) error {
 }
 
 // reclaim binds addr, unless another program holds it until ctx ends.
-func (s sockets) reclaim(ctx context.Context, addr string) error {
-	if host, _, _ := net.SplitHostPort(addr); host != loopback {
-		return fmt.Errorf("the local cluster listens on %s only, not on %q", loopback, addr)
+func (s sockets) reclaim(ctx context.Context, n node, addr string) error {
+	if host, _, _ := net.SplitHostPort(addr); host != n.address() {
+		return fmt.Errorf("%s listens on %s only, not on %q", n.name(), n.address(), addr)
 	}
 	err := poll(ctx, func() (bool, error) {
 		_, err := s.listen(addr)
@@ -73,9 +73,9 @@ func (c *Cluster) bindAnew(n node, p port, bound sockets) error {
 	if old == "" && n.number == 1 && os.Getenv("GOFS_FREE_PORTS") == "" {
 		wanted = p.usual
 	}
-	addr, err := bound.listen(net.JoinHostPort(loopback, wanted))
+	addr, err := bound.listen(net.JoinHostPort(n.address(), wanted))
 	if errors.Is(err, syscall.EADDRINUSE) {
-		addr, err = bound.listen(net.JoinHostPort(loopback, "0"))
+		addr, err = bound.listen(net.JoinHostPort(n.address(), "0"))
 	}
 	if err != nil {
 		return err
@@ -86,12 +86,19 @@ func (c *Cluster) bindAnew(n node, p port, bound sockets) error {
 	return nil
 }
 
+// listen takes the port on every interface, unless the host is loopback. A name may
+// stand for a NAT's address, or on its own host for loopback.
 func (s sockets) listen(addr string) (bound string, err error) {
+	host, port, _ := net.SplitHostPort(addr)
+	if !net.ParseIP(host).IsLoopback() {
+		addr = ":" + port
+	}
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
 		return "", err
 	}
-	bound = listener.Addr().String()
+	_, port, _ = net.SplitHostPort(listener.Addr().String())
+	bound = net.JoinHostPort(host, port)
 	file, err := listener.(*net.TCPListener).File()
 	if err == nil {
 		s[bound] = file

@@ -1,6 +1,7 @@
 package localcluster
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 
@@ -25,6 +26,10 @@ type Request struct {
 
 // apply changes the layout, and says whether running processes no longer fit it.
 func (r Request) apply(layout *config.Layout) (restart bool, err error) {
+	if layout.Host != nil && (r.Namenodes > 1 || r.Datanodes > 1) {
+		return false, errors.New("a host runs at most one namenode and one datanode; `gofs invite` says how to add hosts")
+	}
+	nodes := len(nodesOf(layout))
 	if layout.Namenodes, err = grow(layout.Namenodes, r.Namenodes, MaxNamenodes, namenodeKind); err != nil {
 		return false, err
 	}
@@ -39,7 +44,10 @@ func (r Request) apply(layout *config.Layout) (restart bool, err error) {
 		return false, err
 	}
 	perNode := layout.ProcessPerNode || r.Namenodes != 0 || r.Datanodes != 0
-	restart = perNode != layout.ProcessPerNode || !maps.Equal(settings, layout.Settings)
+	if layout.Host != nil {
+		perNode, restart = false, nodes != len(nodesOf(layout))
+	}
+	restart = restart || perNode != layout.ProcessPerNode || !maps.Equal(settings, layout.Settings)
 	layout.ProcessPerNode, layout.Settings = perNode, settings
 	return restart, nil
 }

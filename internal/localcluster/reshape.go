@@ -21,7 +21,7 @@ const asideDir = "set-aside"
 // Names returns the names of the nodes by ID: none, if there is no local cluster.
 func (c *Cluster) Names() (map[string]string, error) {
 	layout, _, err := c.survey()
-	if err != nil || layout == nil {
+	if err != nil || layout == nil || layout.Host != nil {
 		return nil, err
 	}
 	names := map[string]string{}
@@ -110,7 +110,10 @@ func (c *Cluster) Refound(ctx context.Context, build func(dir string, present []
 		return err
 	}
 	if len(alive.addrs(layout, namenodeKind)) > 0 {
-		return errors.New("a namenode of the local cluster is running; run `gofs stop` first")
+		return errors.New("a namenode is running here; run `gofs stop` first")
+	}
+	if len(layout.Namenodes) == 0 {
+		return errors.New("this host runs no namenode; use one that does")
 	}
 	staged := c.home.Path("restoring")
 	if err := os.RemoveAll(staged); err != nil { // what an interrupted restore left
@@ -139,9 +142,13 @@ func (c *Cluster) checkFit(layout *config.Layout, staged string) error {
 	if err != nil {
 		return err
 	}
+	return c.checkBlocksOf(id, layout)
+}
+
+func (c *Cluster) checkBlocksOf(clusterID string, layout *config.Layout) error {
 	for _, n := range nodesOf(layout)[len(layout.Namenodes):] {
-		if own := datanode.ClusterID(c.dirOf(n)); own != "" && own != id {
-			return fmt.Errorf("that is the namespace of cluster %s, but the blocks in %s belong to cluster %s", id, c.dirOf(n), own)
+		if own := datanode.ClusterID(c.dirOf(n)); own != "" && own != clusterID {
+			return fmt.Errorf("that is the namespace of cluster %s, but the blocks in %s belong to cluster %s", clusterID, c.dirOf(n), own)
 		}
 	}
 	return nil

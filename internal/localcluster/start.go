@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"gofs/internal/config"
@@ -14,7 +15,11 @@ import (
 	"gofs/proto/gofspb"
 )
 
-const startTimeout = 30 * time.Second
+const (
+	startTimeout = 30 * time.Second
+	// othersWait is how long a host's start waits for other hosts to start too.
+	othersWait = 3 * time.Second
+)
 
 var errTimeout = fmt.Errorf("not ready after %s", startTimeout)
 
@@ -60,18 +65,30 @@ func (c *Cluster) prepare(ctx context.Context, request Request) (*config.Layout,
 	if fresh {
 		layout = &config.Layout{Namenodes: make([]config.LocalNode, 1), Datanodes: make([]config.LocalNode, 1)}
 	}
+	if layout.Host != nil && len(alive) == 0 {
+		if err := c.shedRemoved(layout); err != nil {
+			return nil, err
+		}
+	}
+	if layout.Host != nil && request.Namenodes > len(layout.Namenodes) {
+		return nil, errors.New("a host gets a namenode by `gofs join --namenode`")
+	}
 	restart, err := request.apply(layout)
 	if err != nil {
 		return nil, err
 	}
 	if fresh {
-		return layout, c.found(layout)
+		if err := c.format(layout); err != nil {
+			return nil, err
+		}
+		layout.Starting = true
+		return layout, c.home.WriteLayout(layout)
 	}
 	if err := c.checkNamespace(layout); err != nil {
 		return nil, err
 	}
 	if restart && len(alive) > 0 {
-		c.note("restarting the local cluster, since its shape or settings have changed")
+		c.note("restarting %s, since its shape or settings have changed", Subject(layout))
 		return layout, c.stop(ctx, alive)
 	}
 	return layout, c.stop(ctx, c.runningWiped(layout, alive))
@@ -98,26 +115,31 @@ type starter struct {
 // run looks for dead nodes on every round, since one that was killed a moment
 // ago may have held its lock on the first.
 func (s *starter) run(ctx context.Context) error {
-	cluster, err := s.home.Cluster(s.layout)
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, errTimeout)
 	defer cancel()
+	var cluster config.Cluster
 	var missing error
-	err = poll(ctx, func() (bool, error) {
+	patientUntil := time.Now().Add(othersWait)
+	err := poll(ctx, func() (_ bool, err error) {
 		if err := s.launchDead(ctx); err != nil {
 			return false, err
 		}
-		nodes := ready.Nodes{Credential: cluster.Credential, Namenodes: s.layout.Addrs(), Datanodes: map[string]string{}}
+		// A host's daemon may have renewed its certificate since the last round.
+		if cluster, err = s.home.Cluster(s.layout); err != nil {
+			return false, err
+		}
+		nodes := ready.Nodes{Credential: cluster.Credential, Namenodes: s.layout.Addrs(), Others: cluster.Addrs, Datanodes: map[string]string{}}
 		for _, n := range s.layout.Datanodes {
 			nodes.Datanodes[n.ID] = n.RPC
 		}
 		if err := nodes.Check(ctx); ctx.Err() == nil {
 			missing = err
-			return missing == nil, nil
 		}
-		return false, nil
+		if errors.Is(missing, ready.ErrNoMajority) && s.layout.Host != nil && time.Now().After(patientUntil) {
+			s.note("this host waits for the others, since most of the namenodes do not answer: %s", strings.Join(cluster.Addrs, ", "))
+			return true, nil
+		}
+		return missing == nil && ctx.Err() == nil, nil
 	})
 	if errors.Is(err, errTimeout) {
 		return fmt.Errorf("%w: %w; see the logs in %s", err, missing, s.home.Path(logsDir))
@@ -166,19 +188,24 @@ func (s *starter) launchDead(ctx context.Context) error {
 	return s.launch(ctx, dead)
 }
 
-func (s *starter) launch(ctx context.Context, nodes []node) error {
+// equip gives nodes their IDs and ports, and records those.
+func (c *Cluster) equip(ctx context.Context, layout *config.Layout, nodes []node, bound sockets) error {
 	for _, n := range nodes {
-		if err := s.identify(s.layout, n); err != nil {
+		if err := c.identify(layout, n); err != nil {
 			return err
 		}
 	}
-	bound := sockets{}
-	defer bound.close()
-	if err := s.bind(ctx, nodes, bound); err != nil {
+	if err := c.bind(ctx, nodes, bound); err != nil {
 		return err
 	}
+	return c.home.WriteLayout(layout)
+}
+
+func (s *starter) launch(ctx context.Context, nodes []node) error {
+	bound := sockets{}
+	defer bound.close()
 	s.layout.Starting = true
-	if err := s.home.WriteLayout(s.layout); err != nil {
+	if err := s.equip(ctx, s.layout, nodes, bound); err != nil {
 		return err
 	}
 	for _, n := range nodes {

@@ -10,7 +10,9 @@ import (
 
 // Status describes the cluster. Its JSON form is what `gofs status --json` prints.
 type Status struct {
-	Home      config.Home   `json:"home"`
+	Home config.Home `json:"home"`
+	// Host is set if these nodes are one host of a larger cluster.
+	Host      *config.Host  `json:"host,omitempty"`
 	Namenodes []NodeStatus  `json:"namenodes"`
 	Datanodes []NodeStatus  `json:"datanodes"`
 	Settings  config.Config `json:"settings,omitempty"`
@@ -41,7 +43,7 @@ func (c *Cluster) Status(ctx context.Context) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	status.Settings = layout.Settings
+	status.Host, status.Settings = layout.Host, layout.Settings
 	for _, n := range nodesOf(layout) {
 		entry := NodeStatus{Name: n.name(), LocalNode: *n.LocalNode, Dir: c.dirOf(n), Log: c.logPath(n.process)}
 		entry.Number = 0 // the name says it

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"gofs/internal/fserr"
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/ipc"
 	"gofs/internal/wire/rpc"
@@ -22,33 +23,39 @@ import (
 // answerTimeout keeps one frozen node from hiding the others' answers.
 const answerTimeout = time.Second
 
+// ErrNoMajority means that too few namenodes answer for any to lead.
+var ErrNoMajority = errors.New("most of the namenodes do not answer")
+
 // Nodes are the nodes that should be serving.
 type Nodes struct {
 	Credential *auth.Credential
 	// Namenodes are RPC addresses.
 	Namenodes []string
+	// Others are namenodes that may lead, but need not be running.
+	Others []string
 	// Datanodes are IPC addresses by ID.
 	Datanodes map[string]string
 }
 
 // Leader returns the view of the namenode that serves, or nil if none does.
 func (n Nodes) Leader(ctx context.Context) *gofspb.ClusterStatus {
-	views, _ := n.views(ctx) // a silent namenode does not lead
+	views, _ := n.views(ctx, n.Namenodes) // a silent namenode does not lead
 	return leaderOf(views)
 }
 
 // Check returns nil if the cluster takes writes and every node has its part in
 // them, and otherwise says what is missing.
 func (n Nodes) Check(ctx context.Context) error {
-	views, err := n.views(ctx)
-	if err != nil {
+	others := slices.DeleteFunc(slices.Clone(n.Others), func(addr string) bool { return slices.Contains(n.Namenodes, addr) })
+	views, errs := n.views(ctx, slices.Concat(n.Namenodes, others))
+	if err := errors.Join(errs[:len(n.Namenodes)]...); err != nil {
 		return err
 	}
 	leader := leaderOf(views)
 	if leader == nil {
-		return errors.New("no namenode leads")
+		return whyNoLeader(errs)
 	}
-	for i, view := range views {
+	for i, view := range views[:len(n.Namenodes)] {
 		votes := slices.ContainsFunc(leader.Namenodes, func(member *gofspb.Namenode) bool { return member.Id == view.Self && member.Voter })
 		if !votes || view.Leader != leader.Self {
 			return fmt.Errorf("the namenode at %s has not joined the leader", n.Namenodes[i])
@@ -60,6 +67,22 @@ func (n Nodes) Check(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// whyNoLeader takes what each namenode has answered.
+func whyNoLeader(errs []error) error {
+	silent := 0
+	for _, err := range errs {
+		if errors.Is(err, fserr.Permission) {
+			return err
+		} else if err != nil {
+			silent++
+		}
+	}
+	if 2*silent >= len(errs) {
+		return ErrNoMajority
+	}
+	return errors.New("no namenode leads")
 }
 
 func (n Nodes) checkDatanode(ctx context.Context, leader *gofspb.ClusterStatus, id, addr string) error {
@@ -81,12 +104,12 @@ func (n Nodes) checkDatanode(ctx context.Context, leader *gofspb.ClusterStatus, 
 }
 
 // views asks every namenode at once. A view is nil if its namenode failed.
-func (n Nodes) views(ctx context.Context) ([]*gofspb.ClusterStatus, error) {
+func (n Nodes) views(ctx context.Context, addrs []string) ([]*gofspb.ClusterStatus, []error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	views, errs := make([]*gofspb.ClusterStatus, len(n.Namenodes)), make([]error, len(n.Namenodes))
+	views, errs := make([]*gofspb.ClusterStatus, len(addrs)), make([]error, len(addrs))
 	var calls sync.WaitGroup
-	for i, addr := range n.Namenodes {
+	for i, addr := range addrs {
 		calls.Go(func() {
 			client := ipc.NewClient(ipc.ClientConfig{Addrs: []string{addr}, Credential: n.Credential})
 			defer client.Close()
@@ -97,7 +120,7 @@ func (n Nodes) views(ctx context.Context) ([]*gofspb.ClusterStatus, error) {
 		})
 	}
 	calls.Wait()
-	return views, errors.Join(errs...)
+	return views, errs
 }
 
 // leaderOf prefers the later term, since a deposed leader may not know it yet.

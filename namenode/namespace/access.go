@@ -43,7 +43,9 @@ func (c *change) saveGrant(grant *gofspb.Grant) {
 	c.writer.Put(grantsTable+number(grant.Claims.Id), encode(grant))
 }
 
-func (c *change) dropGrant(grant *gofspb.Grant) { c.writer.Delete(grantsTable + number(grant.Claims.Id)) }
+func (c *change) dropGrant(grant *gofspb.Grant) {
+	c.writer.Delete(grantsTable + number(grant.Claims.Id))
+}
 
 func (c *change) hasExpired(expiresMs int64) bool { return expiresMs != 0 && expiresMs < c.now }
 

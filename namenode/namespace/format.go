@@ -35,7 +35,6 @@ type Origin struct {
 	// histories of one cluster do not issue the same block ID.
 	Incarnation int64
 	TimeMs      int64
-	Hosts       []*gofspb.Grant
 }
 
 // Format writes an empty file system to an empty store.
@@ -52,9 +51,6 @@ func Format(store kv.Writer, origin Origin) {
 		c.save(root)
 	}
 	c.editPolicy(func(*gofspb.Policy) {})
-	for _, host := range origin.Hosts {
-		c.saveGrant(host)
-	}
 	c.flush()
 }
 

@@ -899,12 +899,13 @@ func (*PolicyChange_Coder) isPolicyChange_Entry() {}
 
 // From a host that joins, or renews its certificate.
 type CertificateRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	PublicKey     []byte                 `protobuf:"bytes,1,opt,name=public_key,json=publicKey,proto3" json:"public_key,omitempty"`
-	Names         []string               `protobuf:"bytes,2,rep,name=names,proto3" json:"names,omitempty"`        // that the host goes by, the advertised one first
-	Namenode      bool                   `protobuf:"varint,3,opt,name=namenode,proto3" json:"namenode,omitempty"` // it joins to run one, and so needs the secret
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	PublicKey      []byte                 `protobuf:"bytes,1,opt,name=public_key,json=publicKey,proto3" json:"public_key,omitempty"`
+	Names          []string               `protobuf:"bytes,2,rep,name=names,proto3" json:"names,omitempty"`                                         // that the host goes by, the advertised one first
+	Namenode       bool                   `protobuf:"varint,3,opt,name=namenode,proto3" json:"namenode,omitempty"`                                  // it joins to run one, and so needs the secret
+	FormerNamenode string                 `protobuf:"bytes,4,opt,name=former_namenode,json=formerNamenode,proto3" json:"former_namenode,omitempty"` // the ID of one that it gives up by joining
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *CertificateRequest) Reset() {
@@ -956,6 +957,13 @@ func (x *CertificateRequest) GetNamenode() bool {
 		return x.Namenode
 	}
 	return false
+}
+
+func (x *CertificateRequest) GetFormerNamenode() string {
+	if x != nil {
+		return x.FormerNamenode
+	}
+	return ""
 }
 
 type CertificateReply struct {
@@ -1034,6 +1042,50 @@ func (x *CertificateReply) GetSettings() map[string]string {
 	return nil
 }
 
+type AuthorityCertificate struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Pem           []byte                 `protobuf:"bytes,1,opt,name=pem,proto3" json:"pem,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuthorityCertificate) Reset() {
+	*x = AuthorityCertificate{}
+	mi := &file_gofspb_auth_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuthorityCertificate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuthorityCertificate) ProtoMessage() {}
+
+func (x *AuthorityCertificate) ProtoReflect() protoreflect.Message {
+	mi := &file_gofspb_auth_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuthorityCertificate.ProtoReflect.Descriptor instead.
+func (*AuthorityCertificate) Descriptor() ([]byte, []int) {
+	return file_gofspb_auth_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *AuthorityCertificate) GetPem() []byte {
+	if x != nil {
+		return x.Pem
+	}
+	return nil
+}
+
 type Policy_Revocation struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            uint64                 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -1044,7 +1096,7 @@ type Policy_Revocation struct {
 
 func (x *Policy_Revocation) Reset() {
 	*x = Policy_Revocation{}
-	mi := &file_gofspb_auth_proto_msgTypes[14]
+	mi := &file_gofspb_auth_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1056,7 +1108,7 @@ func (x *Policy_Revocation) String() string {
 func (*Policy_Revocation) ProtoMessage() {}
 
 func (x *Policy_Revocation) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_auth_proto_msgTypes[14]
+	mi := &file_gofspb_auth_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1097,7 +1149,7 @@ type Policy_Network struct {
 
 func (x *Policy_Network) Reset() {
 	*x = Policy_Network{}
-	mi := &file_gofspb_auth_proto_msgTypes[15]
+	mi := &file_gofspb_auth_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1109,7 +1161,7 @@ func (x *Policy_Network) String() string {
 func (*Policy_Network) ProtoMessage() {}
 
 func (x *Policy_Network) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_auth_proto_msgTypes[15]
+	mi := &file_gofspb_auth_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1218,12 +1270,13 @@ const file_gofspb_auth_proto_rawDesc = "" +
 	"\x06remove\x18\x01 \x01(\bR\x06remove\x128\n" +
 	"\anetwork\x18\x02 \x01(\v2\x1c.gofs.cluster.Policy.NetworkH\x00R\anetwork\x12\x16\n" +
 	"\x05coder\x18\x03 \x01(\tH\x00R\x05coderB\a\n" +
-	"\x05entry\"e\n" +
+	"\x05entry\"\x8e\x01\n" +
 	"\x12CertificateRequest\x12\x1d\n" +
 	"\n" +
 	"public_key\x18\x01 \x01(\fR\tpublicKey\x12\x14\n" +
 	"\x05names\x18\x02 \x03(\tR\x05names\x12\x1a\n" +
-	"\bnamenode\x18\x03 \x01(\bR\bnamenode\"\x84\x02\n" +
+	"\bnamenode\x18\x03 \x01(\bR\bnamenode\x12'\n" +
+	"\x0fformer_namenode\x18\x04 \x01(\tR\x0eformerNamenode\"\x84\x02\n" +
 	"\x10CertificateReply\x12\x14\n" +
 	"\x05chain\x18\x01 \x03(\fR\x05chain\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\fR\x06secret\x12\x1c\n" +
@@ -1233,7 +1286,9 @@ const file_gofspb_auth_proto_rawDesc = "" +
 	"\bsettings\x18\x05 \x03(\v2,.gofs.cluster.CertificateReply.SettingsEntryR\bsettings\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x13Z\x11gofs/proto/gofspbb\x06proto3"
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"(\n" +
+	"\x14AuthorityCertificate\x12\x10\n" +
+	"\x03pem\x18\x01 \x01(\fR\x03pemB\x13Z\x11gofs/proto/gofspbb\x06proto3"
 
 var (
 	file_gofspb_auth_proto_rawDescOnce sync.Once
@@ -1248,39 +1303,40 @@ func file_gofspb_auth_proto_rawDescGZIP() []byte {
 }
 
 var file_gofspb_auth_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_gofspb_auth_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_gofspb_auth_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_gofspb_auth_proto_goTypes = []any{
-	(Claims_Kind)(0),           // 0: gofs.cluster.Claims.Kind
-	(*Claims)(nil),             // 1: gofs.cluster.Claims
-	(*Credential)(nil),         // 2: gofs.cluster.Credential
-	(*Hello)(nil),              // 3: gofs.cluster.Hello
-	(*Welcome)(nil),            // 4: gofs.cluster.Welcome
-	(*Policy)(nil),             // 5: gofs.cluster.Policy
-	(*Charter)(nil),            // 6: gofs.cluster.Charter
-	(*Grant)(nil),              // 7: gofs.cluster.Grant
-	(*Grants)(nil),             // 8: gofs.cluster.Grants
-	(*TokenRequest)(nil),       // 9: gofs.cluster.TokenRequest
-	(*TokenReply)(nil),         // 10: gofs.cluster.TokenReply
-	(*RevokeRequest)(nil),      // 11: gofs.cluster.RevokeRequest
-	(*PolicyChange)(nil),       // 12: gofs.cluster.PolicyChange
-	(*CertificateRequest)(nil), // 13: gofs.cluster.CertificateRequest
-	(*CertificateReply)(nil),   // 14: gofs.cluster.CertificateReply
-	(*Policy_Revocation)(nil),  // 15: gofs.cluster.Policy.Revocation
-	(*Policy_Network)(nil),     // 16: gofs.cluster.Policy.Network
-	nil,                        // 17: gofs.cluster.CertificateReply.SettingsEntry
+	(Claims_Kind)(0),             // 0: gofs.cluster.Claims.Kind
+	(*Claims)(nil),               // 1: gofs.cluster.Claims
+	(*Credential)(nil),           // 2: gofs.cluster.Credential
+	(*Hello)(nil),                // 3: gofs.cluster.Hello
+	(*Welcome)(nil),              // 4: gofs.cluster.Welcome
+	(*Policy)(nil),               // 5: gofs.cluster.Policy
+	(*Charter)(nil),              // 6: gofs.cluster.Charter
+	(*Grant)(nil),                // 7: gofs.cluster.Grant
+	(*Grants)(nil),               // 8: gofs.cluster.Grants
+	(*TokenRequest)(nil),         // 9: gofs.cluster.TokenRequest
+	(*TokenReply)(nil),           // 10: gofs.cluster.TokenReply
+	(*RevokeRequest)(nil),        // 11: gofs.cluster.RevokeRequest
+	(*PolicyChange)(nil),         // 12: gofs.cluster.PolicyChange
+	(*CertificateRequest)(nil),   // 13: gofs.cluster.CertificateRequest
+	(*CertificateReply)(nil),     // 14: gofs.cluster.CertificateReply
+	(*AuthorityCertificate)(nil), // 15: gofs.cluster.AuthorityCertificate
+	(*Policy_Revocation)(nil),    // 16: gofs.cluster.Policy.Revocation
+	(*Policy_Network)(nil),       // 17: gofs.cluster.Policy.Network
+	nil,                          // 18: gofs.cluster.CertificateReply.SettingsEntry
 }
 var file_gofspb_auth_proto_depIdxs = []int32{
 	0,  // 0: gofs.cluster.Claims.kind:type_name -> gofs.cluster.Claims.Kind
-	15, // 1: gofs.cluster.Policy.revoked:type_name -> gofs.cluster.Policy.Revocation
-	16, // 2: gofs.cluster.Policy.networks:type_name -> gofs.cluster.Policy.Network
+	16, // 1: gofs.cluster.Policy.revoked:type_name -> gofs.cluster.Policy.Revocation
+	17, // 2: gofs.cluster.Policy.networks:type_name -> gofs.cluster.Policy.Network
 	5,  // 3: gofs.cluster.Charter.policy:type_name -> gofs.cluster.Policy
 	1,  // 4: gofs.cluster.Grant.claims:type_name -> gofs.cluster.Claims
 	7,  // 5: gofs.cluster.Grants.grants:type_name -> gofs.cluster.Grant
 	5,  // 6: gofs.cluster.Grants.policy:type_name -> gofs.cluster.Policy
 	0,  // 7: gofs.cluster.TokenRequest.kind:type_name -> gofs.cluster.Claims.Kind
 	1,  // 8: gofs.cluster.TokenReply.claims:type_name -> gofs.cluster.Claims
-	16, // 9: gofs.cluster.PolicyChange.network:type_name -> gofs.cluster.Policy.Network
-	17, // 10: gofs.cluster.CertificateReply.settings:type_name -> gofs.cluster.CertificateReply.SettingsEntry
+	17, // 9: gofs.cluster.PolicyChange.network:type_name -> gofs.cluster.Policy.Network
+	18, // 10: gofs.cluster.CertificateReply.settings:type_name -> gofs.cluster.CertificateReply.SettingsEntry
 	11, // [11:11] is the sub-list for method output_type
 	11, // [11:11] is the sub-list for method input_type
 	11, // [11:11] is the sub-list for extension type_name
@@ -1303,7 +1359,7 @@ func file_gofspb_auth_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gofspb_auth_proto_rawDesc), len(file_gofspb_auth_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   17,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

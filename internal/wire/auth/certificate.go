@@ -131,10 +131,13 @@ func (c *Certificate) PEM() []byte {
 // Claims returns what the certificate says of its holder.
 func (c *Certificate) Claims() *gofspb.Claims { return claimsIn(c.pair.Leaf) }
 
+// Expiry returns when the certificate ends.
+func (c *Certificate) Expiry() time.Time { return c.pair.Leaf.NotAfter }
+
 // RenewAt returns when a third of the certificate's life is over.
 func (c *Certificate) RenewAt() time.Time {
 	issued := c.pair.Leaf.NotBefore.Add(clockSkew)
-	return issued.Add(c.pair.Leaf.NotAfter.Sub(issued) / 3)
+	return issued.Add(c.Expiry().Sub(issued) / 3)
 }
 
 func (c *Certificate) root() []byte { return c.pair.Certificate[len(c.pair.Certificate)-1] }

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"gofs/proto/gofspb"
@@ -116,9 +115,3 @@ func (c *Credential) currentCertificate() *Certificate {
 
 // FormatID writes the ID of a token or host.
 func FormatID(id uint64) string { return fmt.Sprintf("%016x", id) }
-
-// ParseID is the inverse of [FormatID].
-func ParseID(text string) (id uint64, ok bool) {
-	id, err := strconv.ParseUint(text, 16, 64)
-	return id, err == nil && len(text) == len(FormatID(id))
-}

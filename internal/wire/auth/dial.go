@@ -39,7 +39,10 @@ func Dial(ctx context.Context, addr string, credential *Credential) (net.Conn, e
 	}
 	if err != nil {
 		_ = socket.Close()
-		return nil, fmt.Errorf("handshake with %s: %w", addr, err)
+		if !errors.Is(err, fserr.Permission) { // a refusal speaks for itself
+			err = fmt.Errorf("handshake with %s: %w", addr, err)
+		}
+		return nil, err
 	}
 	return conn, nil
 }

@@ -47,6 +47,7 @@ var (
 	ListGrants   = method[hadooppb.Empty, gofspb.Grants](admin, "listGrants")
 	Revoke       = method[gofspb.RevokeRequest, hadooppb.Empty](admin, "revoke")
 	ChangePolicy = method[gofspb.PolicyChange, hadooppb.Empty](admin, "changePolicy")
+	GetAuthority = method[hadooppb.Empty, gofspb.AuthorityCertificate](status, "getAuthority")
 	// SignIn returns a short-lived token of the caller's own, which ends with the caller's.
 	SignIn = method[hadooppb.Empty, gofspb.TokenReply](session, "signIn")
 	// Join takes a join secret and nothing else, and RenewCertificate a host's present certificate.

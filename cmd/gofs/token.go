@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"gofs/internal/admin"
+	"gofs/internal/display"
+	"gofs/internal/wire/auth"
+	"gofs/proto/gofspb"
+)
+
+const day = 24 * time.Hour
+
+func newTokenCommand() *cobra.Command {
+	generic := new(genericFlags)
+	cmd := &cobra.Command{
+		Use:   "token",
+		Short: "Create, list and revoke users' tokens",
+		Long: `Create, list and revoke the tokens by which users get in from other hosts.
+Run this on a host of the cluster, as its owner.
+
+A user stores a token with "gofs login". It also works for WebHDFS and the console.`,
+		Example: "  gofs token create alice --groups staff,sales\n  gofs token list\n  gofs token revoke 9c41e07a52b3d8f6",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	generic.register(cmd)
+	cmd.AddCommand(
+		newCreateTokenCommand(generic),
+		&cobra.Command{
+			Use: "list", Short: "List the tokens and join secrets that work, without their secrets", Args: cobra.NoArgs,
+			RunE: generic.run(func(ctx context.Context, c *admin.Cluster, _ []string) error { return c.ListTokens(ctx) }),
+		},
+		&cobra.Command{
+			Use: "revoke ID...", Short: "End tokens or join secrets at once, with their connections", Args: cobra.MinimumNArgs(1),
+			RunE: generic.run(func(ctx context.Context, c *admin.Cluster, ids []string) error { return c.RevokeTokens(ctx, ids) }),
+		},
+	)
+	return cmd
+}
+
+func newCreateTokenCommand(generic *genericFlags) *cobra.Command {
+	var groups []string
+	life := lifeFlag(30 * day)
+	cmd := &cobra.Command{Use: "create USER", Short: "Print a new token, which cannot be shown again", Args: cobra.ExactArgs(1)}
+	cmd.RunE = generic.run(func(ctx context.Context, c *admin.Cluster, args []string) error {
+		for i := range groups {
+			groups[i] = strings.TrimSpace(groups[i])
+		}
+		created, err := c.CreateToken(ctx, &gofspb.TokenRequest{User: args[0], Groups: groups, LifeMs: time.Duration(life).Milliseconds()})
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "gofs: token %s lets %s in until %s; `gofs login` stores it\n",
+			auth.FormatID(created.Claims.Id), display.Escape(args[0]), admin.Moment(created.Claims.ExpiresMs))
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), created.Token)
+		return err
+	})
+	cmd.Flags().StringSliceVar(&groups, "groups", nil, "the user's groups, as `name,...`")
+	cmd.Flags().Var(&life, "life", "how long it works, such as 12h or 365d")
+	return cmd
+}
+
+// lifeFlag is a duration that may also be given in days.
+type lifeFlag time.Duration
+
+func (f *lifeFlag) Type() string { return "TIME" }
+
+func (f *lifeFlag) String() string {
+	if life := time.Duration(*f); life%day != 0 {
+		return strings.TrimSuffix(life.String(), "0m0s")
+	}
+	return fmt.Sprintf("%dd", time.Duration(*f)/day)
+}
+
+func (f *lifeFlag) Set(text string) error {
+	life, err := time.ParseDuration(text)
+	if days, notDays := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); notDays == nil && strings.HasSuffix(text, "d") {
+		life, err = time.Duration(days)*day, nil
+	}
+	if *f = lifeFlag(life); err != nil || life <= 0 {
+		return errors.New("expected a time such as 30m, 12h or 90d")
+	}
+	return nil
+}
