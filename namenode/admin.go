@@ -49,6 +49,7 @@ func (s *Server) clusterStatus(context.Context, *ipc.Call, *hadooppb.Empty) (*go
 // depend on the number of files.
 func (s *Server) Status() (*gofspb.ClusterStatus, error) {
 	status := &gofspb.ClusterStatus{Self: s.store.ID(), Leader: s.store.Leader().ID, AppliedIndex: s.store.AppliedIndex(), RaftTerm: s.store.Term()}
+	status.HttpAddress = s.httpAddress()
 	if r := s.reigns.current.Load(); r != nil {
 		status.Serving, status.Repair = true, r.keeper.Repair()
 	}

@@ -21,6 +21,18 @@ func (s *Server) newHTTP() *web.Server {
 	}})
 }
 
+// httpAddress returns where others reach the HTTP port, if there is one.
+func (s *Server) httpAddress() string {
+	if s.options.HTTP == nil {
+		return ""
+	}
+	host, port, _ := net.SplitHostPort(s.options.HTTP.Addr().String())
+	if !net.ParseIP(host).IsLoopback() {
+		host, _, _ = net.SplitHostPort(s.options.Advertise)
+	}
+	return net.JoinHostPort(host, port)
+}
+
 func (s *Server) serveHTTP(ctx context.Context) {
 	if s.options.HTTP != nil {
 		s.http.Serve(ctx, s.options.HTTP)

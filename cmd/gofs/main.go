@@ -119,7 +119,7 @@ With nothing configured, the first command starts a cluster on this machine.
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.AddCommand(
-		newFSHelpTopic(), newJarCommand(), newJobCommand(),
+		newFSHelpTopic(), newJarCommand(), newJobCommand(), newUICommand(),
 		newStartCommand(), newStatusCommand(), newStopCommand(), newDaemonCommand(),
 		newInitCommand(), newJoinCommand(), newInviteCommand(), newTokenCommand(), newLoginCommand(), newLogoutCommand(),
 		newNamenodeCommand(), newDatanodeCommand(),

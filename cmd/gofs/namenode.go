@@ -15,6 +15,7 @@ import (
 	"gofs/internal/engine/scheduler"
 	"gofs/internal/localcluster"
 	"gofs/internal/trash"
+	"gofs/internal/web/console"
 	"gofs/internal/web/webhdfs"
 	"gofs/namenode"
 )
@@ -109,7 +110,7 @@ func (f *namenodeFlags) options(cmd *cobra.Command) (o namenode.Options, err err
 	return o, err
 }
 
-// runNamenode runs a namenode with WebHDFS, and with the two duties of whichever
+// runNamenode runs a namenode with WebHDFS, the console, and the two duties of whichever
 // one leads: scheduling jobs and emptying the trash.
 func runNamenode(ctx context.Context, o namenode.Options) error {
 	server, err := namenode.Open(o)
@@ -119,6 +120,7 @@ func runNamenode(ctx context.Context, o namenode.Options) error {
 	self := []string{o.RPC.Addr().String()}
 	rest := webhdfs.Add(webhdfs.Options{Server: server.HTTP(), Keys: o.Keys, Settings: o.Settings, Namenodes: func() []string { return self }})
 	defer rest.Close()
+	defer console.Add(console.Options{Server: server.HTTP(), Keys: o.Keys, Settings: o.Settings, Addr: self[0], Status: server.Status}).Close()
 	jobs := scheduler.New(scheduler.Options{IPC: server.IPC(), Addr: server.Addr(), Keys: o.Keys, Settings: o.Settings, Log: o.Log})
 	server.WhileLeading(jobs.Lead)
 	server.WhileLeading(func(ctx context.Context, _ uint64) {

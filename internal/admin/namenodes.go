@@ -10,6 +10,7 @@ import (
 
 	"gofs/internal/config"
 	"gofs/internal/display"
+	"gofs/internal/wire/auth"
 	"gofs/internal/wire/ipc"
 	"gofs/internal/wire/rpc"
 	"gofs/proto/gofspb"
@@ -48,36 +49,51 @@ func (c *Cluster) ListNamenodes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	members := config.Cluster{Credential: c.options.Cluster.Credential}
-	for _, member := range status.Namenodes {
-		members.Addrs = append(members.Addrs, member.Address)
-	}
-	views := probe(ctx, members)
+	members := Survey(ctx, c.options.Cluster.Credential, status.Namenodes)
 	table := c.table()
 	fmt.Fprintln(table, "ID\tADDRESS\tSTATE\tAPPLIED\tNAME")
 	for _, n := range group.nodes {
-		if i := slices.IndexFunc(status.Namenodes, func(member *gofspb.Namenode) bool { return member.Id == n.id }); i >= 0 {
-			state, applied := describeMember(status.Namenodes[i], views[i])
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", n.id, n.addrs[0], state, applied, cmp.Or(n.local, "-"))
+		if i := slices.IndexFunc(members, func(member Member) bool { return member.Id == n.id }); i >= 0 {
+			applied := "-"
+			if view := members[i].View; view != nil {
+				applied = fmt.Sprint(view.AppliedIndex)
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", n.id, n.addrs[0], members[i].State, applied, cmp.Or(n.local, "-"))
 		}
 	}
 	return table.Flush()
 }
 
-func describeMember(member *gofspb.Namenode, view *gofspb.ClusterStatus) (state, applied string) {
-	switch {
-	case view.GetSelf() != member.Id:
-		return "unreachable", "-"
-	case view.Serving:
-		state = "leader"
-	case !member.Voter:
-		state = "joining"
-	case view.Leader == "":
-		state = "leaderless"
-	default:
-		state = "follower"
+// Member is a namenode of the group, and what it says of itself.
+type Member struct {
+	*gofspb.Namenode
+	// State is leader, follower, joining, leaderless or unreachable.
+	State string
+	// View is nil if it is unreachable.
+	View *gofspb.ClusterStatus
+}
+
+// Survey asks each namenode of a group how it is.
+func Survey(ctx context.Context, credential *auth.Credential, group []*gofspb.Namenode) (members []Member) {
+	cluster := config.Cluster{Credential: credential}
+	for _, namenode := range group {
+		cluster.Addrs = append(cluster.Addrs, namenode.Address)
 	}
-	return state, fmt.Sprint(view.AppliedIndex)
+	for i, view := range probe(ctx, cluster) {
+		member := Member{Namenode: group[i], State: "follower", View: view}
+		switch {
+		case view.GetSelf() != member.Id:
+			member.State, member.View = "unreachable", nil
+		case view.Serving:
+			member.State = "leader"
+		case !member.Voter:
+			member.State = "joining"
+		case view.Leader == "":
+			member.State = "leaderless"
+		}
+		members = append(members, member)
+	}
+	return members
 }
 
 // RemoveNamenode takes a namenode out of the group. The leader refuses if too

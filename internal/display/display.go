@@ -2,6 +2,7 @@
 package display
 
 import (
+	"io/fs"
 	"math"
 	"math/bits"
 	"strconv"
@@ -43,6 +44,18 @@ func Counted[N int | int64](n N, noun string) string {
 		noun += "s"
 	}
 	return strconv.FormatInt(int64(n), 10) + " " + noun
+}
+
+// Perm gives permissions as in "rwxr-xr-t".
+func Perm(mode fs.FileMode) string {
+	perm := mode.Perm().String()[1:]
+	switch {
+	case mode&fs.ModeSticky == 0:
+		return perm
+	case mode&1 == 0:
+		return perm[:8] + "T"
+	}
+	return perm[:8] + "t"
 }
 
 // Printable puts "?" for whatever could drive a terminal or disguise a name.

@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gofs/internal/display"
+
 	"gofs/client"
 )
 
@@ -43,14 +45,14 @@ func runGetfacl(ctx context.Context, s *session, recursive bool, args []string) 
 func (s *session) printACL(it item, entries []client.ACLEntry) {
 	s.printf("# file: %s\n# owner: %s\n# group: %s\n", s.show(it.label), s.show(it.Owner), s.show(it.Group))
 	if it.Mode&fs.ModeSticky != 0 {
-		s.printf("# flags: --%s\n", formatPerm(it.Mode)[8:])
+		s.printf("# flags: --%s\n", display.Perm(it.Mode)[8:])
 	}
 	for _, entry := range entries {
 		s.printf("%s", s.show(entry.String()))
 		mask := slices.IndexFunc(entries, func(e client.ACLEntry) bool { return e.Kind == client.ACLMask && e.Default == entry.Default })
 		if mask >= 0 && (entry.Name != "" || entry.Kind == client.ACLGroup) {
 			if effective := entry.Rights & entries[mask].Rights; effective != entry.Rights {
-				s.printf("\t#effective:%s", formatPerm(effective)[6:])
+				s.printf("\t#effective:%s", display.Perm(effective)[6:])
 			}
 		}
 		s.printf("\n")

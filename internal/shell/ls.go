@@ -168,7 +168,7 @@ func (l *lister) printLine(it item) {
 	if it.HasACL {
 		acl = "+"
 	}
-	l.s.printf("%s%s%s%3s %-*s %-*s ", kind, formatPerm(it.Mode), acl, replication,
+	l.s.printf("%s%s%s%3s %-*s %-*s ", kind, display.Perm(it.Mode), acl, replication,
 		l.widths.owner, show(it.Owner), l.widths.group, show(it.Group))
 	if l.policy {
 		l.s.printf("%s ", storagePolicy)

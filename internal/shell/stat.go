@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"gofs/internal/display"
 )
 
 func newStatCommand(s *session) *cobra.Command {
@@ -55,7 +57,7 @@ func (s *session) statField(it item, verb string) string {
 	case "a":
 		return formatOctal(it.Mode)
 	case "A":
-		return formatPerm(it.Mode)
+		return display.Perm(it.Mode)
 	case "b":
 		return strconv.FormatInt(it.Size, 10)
 	case "F":

@@ -393,6 +393,7 @@ type ClusterStatus struct {
 	Contents      *Contents              `protobuf:"bytes,9,opt,name=contents,proto3" json:"contents,omitempty"`
 	Repair        *Repair                `protobuf:"bytes,10,opt,name=repair,proto3" json:"repair,omitempty"` // only if serving
 	SafeMode      bool                   `protobuf:"varint,11,opt,name=safe_mode,json=safeMode,proto3" json:"safe_mode,omitempty"`
+	HttpAddress   string                 `protobuf:"bytes,12,opt,name=http_address,json=httpAddress,proto3" json:"http_address,omitempty"` // of this namenode, as host:port
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -502,6 +503,13 @@ func (x *ClusterStatus) GetSafeMode() bool {
 		return x.SafeMode
 	}
 	return false
+}
+
+func (x *ClusterStatus) GetHttpAddress() string {
+	if x != nil {
+		return x.HttpAddress
+	}
+	return ""
 }
 
 type DatanodeChange struct {
@@ -767,7 +775,7 @@ const file_gofspb_admin_proto_rawDesc = "" +
 	"\x10under_replicated\x18\x01 \x01(\x03R\x0funderReplicated\x12\x18\n" +
 	"\amissing\x18\x02 \x01(\x03R\amissing\x12\x18\n" +
 	"\acorrupt\x18\x03 \x01(\x03R\acorrupt\x12\x1a\n" +
-	"\brepaired\x18\x04 \x01(\x03R\brepaired\"\xa7\x03\n" +
+	"\brepaired\x18\x04 \x01(\x03R\brepaired\"\xca\x03\n" +
 	"\rClusterStatus\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12\x12\n" +
@@ -781,7 +789,8 @@ const file_gofspb_admin_proto_rawDesc = "" +
 	"\bcontents\x18\t \x01(\v2\x16.gofs.cluster.ContentsR\bcontents\x12,\n" +
 	"\x06repair\x18\n" +
 	" \x01(\v2\x14.gofs.cluster.RepairR\x06repair\x12\x1b\n" +
-	"\tsafe_mode\x18\v \x01(\bR\bsafeMode\"\xb6\x01\n" +
+	"\tsafe_mode\x18\v \x01(\bR\bsafeMode\x12!\n" +
+	"\fhttp_address\x18\f \x01(\tR\vhttpAddress\"\xb6\x01\n" +
 	"\x0eDatanodeChange\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12;\n" +
 	"\x06action\x18\x02 \x01(\x0e2#.gofs.cluster.DatanodeChange.ActionR\x06action\x12\x1d\n" +

@@ -328,6 +328,13 @@ func (m *ClusterStatus) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.HttpAddress) > 0 {
+		i -= len(m.HttpAddress)
+		copy(dAtA[i:], m.HttpAddress)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.HttpAddress)))
+		i--
+		dAtA[i] = 0x62
+	}
 	if m.SafeMode {
 		i--
 		if m.SafeMode {
@@ -782,6 +789,10 @@ func (m *ClusterStatus) SizeVT() (n int) {
 	}
 	if m.SafeMode {
 		n += 2
+	}
+	l = len(m.HttpAddress)
+	if l > 0 {
+		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -1868,6 +1879,38 @@ func (m *ClusterStatus) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.SafeMode = bool(v != 0)
+		case 12:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field HttpAddress", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.HttpAddress = string(dAtA[iNdEx:postIndex])
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
