@@ -72,7 +72,7 @@ func TestTheUsualPortIsTakenOnlyIfFree(t *testing.T) {
 }
 
 func TestAnEditedLayoutCannotLeaveLoopback(t *testing.T) {
-	if err := (sockets{}).reclaim(t.Context(), "0.0.0.0:0"); err == nil {
+	if err := (sockets{}).reclaim(t.Context(), node{LocalNode: new(config.LocalNode)}, "0.0.0.0:0"); err == nil {
 		t.Error("it listens on every interface")
 	}
 }
