@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gofs/client"
+	"gofs/internal/admin"
 	"gofs/internal/config"
 	"gofs/internal/display"
 	"gofs/internal/localcluster"
@@ -31,7 +32,8 @@ func newEnvCommand() *cobra.Command {
 		Short: "Print the exports that point Hadoop, Spark and other clients at the cluster",
 		Long: `Write a Hadoop configuration directory in GOFS_HOME, and print the shell commands
 that point other programs at the cluster: Hadoop, Spark, pyarrow, hdfs-native,
-Python's hdfs, fsspec and rclone, whose remote is "gofs:".
+Python's hdfs, fsspec and rclone, whose remote is "gofs:". After "gofs login" the
+directory also holds your token, for those of them that can use one.
 
 The settings of your present HADOOP_CONF_DIR, of -conf and of -D are copied to the
 new directory, and stay there until -D gives them an empty value.`,
@@ -55,6 +57,7 @@ func (f *envFlags) run(cmd *cobra.Command) error {
 	if _, err := os.Stat(local.Home().EnvDir()); err != nil && os.Getenv("HADOOP_CONF_DIR") == local.Home().EnvDir() {
 		_ = os.Unsetenv("HADOOP_CONF_DIR") // it cannot fail
 	}
+	script := stockenv.DropToken(local.Home())
 	own, err := f.usersOwn()
 	if err != nil {
 		return err
@@ -76,7 +79,13 @@ func (f *envFlags) run(cmd *cobra.Command) error {
 	if strings.ContainsRune(env.Dir, os.PathListSeparator) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "gofs: Java cannot have %s on its class path, for the colon; choose another GOFS_HOME\n", display.Escape(env.Dir))
 	}
-	script := env.Script(ctx, files)
+	if env.Site.Barred != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "gofs:", env.Site.Barred)
+	}
+	if token := env.Site.Token; token != nil && token != cluster.Credential {
+		fmt.Fprintf(cmd.ErrOrStderr(), "gofs: these exports hold a token that works until %s; then eval them again\n", admin.Moment(token.Claims().ExpiresMs))
+	}
+	script += env.Script(ctx, files)
 	if f.url != "" || f.local {
 		script += "unset GOFS_ADDR\n" // or gofs would go on to use another cluster than the rest
 	}

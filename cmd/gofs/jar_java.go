@@ -30,6 +30,9 @@ func runJava(ctx context.Context, jar string, args []string, stdout, stderr io.W
 	}
 	defer func() { _ = files.Close() }() // it writes no file
 	site, err := javajob.NewSite(ctx, cluster, settings)
+	if err == nil {
+		err = site.Barred
+	}
 	if err != nil {
 		return err
 	}

@@ -84,6 +84,7 @@ func (p *Program) Run(ctx context.Context, o Options) (err error) {
 	fmt.Fprintf(o.Stderr, "gofs: Java jobs run in Hadoop's local runner, on this host's %d cores; their files are on %s\n",
 		cores, o.Site.URL())
 	java := p.command(ctx, scratch, o.Args)
+	java.Env = append(java.Env, o.Site.TokenVariables(scratch.conf())...)
 	java.Stdin, java.Stdout, java.Stderr = o.Stdin, o.Stdout, o.Stderr
 	return exitError(java.Run())
 }

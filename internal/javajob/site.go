@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/xml"
 	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
 	"math"
 	"os"
@@ -19,6 +17,7 @@ import (
 	"gofs/client"
 	"gofs/internal/config"
 	"gofs/internal/durable"
+	"gofs/internal/wire/auth"
 )
 
 // nameservice is what stock clients call a group of namenodes.
@@ -43,25 +42,31 @@ log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
 type Site struct {
 	// Final keeps other configuration files from changing what was forced.
 	Final bool
+	// Token is what clients get in with, or nil if they need none.
+	Token *auth.Credential
+	// Barred says why the cluster will not let them in from this host, or is nil.
+	Barred error
 
-	values map[string]property
+	values         map[string]property
+	namenodes, web []string
 }
 
 // NewSite returns the user's settings together with those that point a stock
-// client at a cluster. It fails if the cluster would not let such a client in.
+// client on this host at a cluster, and let it in.
 func NewSite(ctx context.Context, cluster config.Cluster, settings config.Config) (*Site, error) {
-	var defaults client.Defaults
-	stock, err := client.Connect(ctx, client.WithCluster(config.Cluster{Addrs: cluster.Addrs}))
-	if err == nil {
-		defer func() { _ = stock.Close() }() // it only reads
-		defaults, err = stock.Defaults(ctx)
-	}
-	if errors.Is(err, fs.ErrPermission) {
-		return nil, fmt.Errorf("a stock client cannot hold the cluster's secret, and this cluster does not let it in without: %w", err)
-	} else if err != nil {
+	files, err := client.Connect(ctx, client.WithCluster(cluster))
+	if err != nil {
 		return nil, err
 	}
-	s := &Site{values: map[string]property{}}
+	defer func() { _ = files.Close() }() // it only reads
+	defaults, err := files.Defaults(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Site{values: map[string]property{}, namenodes: cluster.Addrs}
+	if err := s.findWayIn(ctx, cluster, files.User()); err != nil {
+		return nil, err
+	}
 	for name, value := range settings {
 		s.values[name] = property{Value: value}
 	}
@@ -78,7 +83,7 @@ func NewSite(ctx context.Context, cluster config.Cluster, settings config.Config
 	s.Force("hadoop.security.authentication", "simple")
 	s.Force("dfs.client.read.shortcircuit", "false")
 	delete(s.values, "dfs.data.transfer.protection")
-	if _, set := settings[frameworkName]; set && isGofs(ctx, stock) { // a YARN can only be another cluster's
+	if _, set := settings[frameworkName]; set && isGofs(ctx, files) { // a YARN can only be another cluster's
 		s.Force(frameworkName, "local")
 	}
 	s.pointAt(cluster.Addrs)
@@ -120,7 +125,10 @@ func (s *Site) pointAt(namenodes []string) {
 }
 
 // SetWebAddrs gives the namenodes' HTTP addresses, in the order of the cluster's.
-func (s *Site) SetWebAddrs(addrs []string) { s.forceForEach("dfs.namenode.http-address", addrs) }
+func (s *Site) SetWebAddrs(addrs []string) {
+	s.web = addrs
+	s.forceForEach("dfs.namenode.http-address", addrs)
+}
 
 // forceForEach sets one value for each namenode, and returns their names in the
 // nameservice if there is one.
@@ -161,6 +169,9 @@ func (s *Site) Write(dir string) error {
 		files[partOf(name)] = append(files[partOf(name)], p)
 	}
 	if err := durable.MkdirAll(dir); err != nil {
+		return err
+	}
+	if err := s.writeToken(dir); err != nil {
 		return err
 	}
 	for part, properties := range files {

@@ -6,7 +6,9 @@ package stockenv
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net"
 	"os"
@@ -26,6 +28,8 @@ const hdfscliFile = "hdfscli.cfg"
 type Env struct {
 	// Dir is the configuration directory.
 	Dir string
+	// Site is what [Env.Write] has put there.
+	Site *javajob.Site
 
 	cluster config.Cluster
 	web     []string // the namenodes' HTTP addresses, known only of the local cluster
@@ -59,6 +63,7 @@ func (e *Env) Write(ctx context.Context, more config.Config) error {
 	if err != nil {
 		return err
 	}
+	e.Site = site
 	site.SetWebAddrs(e.web)
 	if err := site.Write(e.Dir); err != nil || e.web == nil {
 		return err
@@ -68,13 +73,17 @@ func (e *Env) Write(ctx context.Context, more config.Config) error {
 }
 
 // Script returns the commands that set the variables, for a POSIX shell. The
-// client's user becomes rclone's.
+// client's user becomes rclone's. It follows [Env.Write].
 func (e *Env) Script(ctx context.Context, files *client.Client) string {
 	var script strings.Builder
 	export := func(name, value string) {
 		fmt.Fprintf(&script, "export %s='%s'\n", name, strings.ReplaceAll(value, "'", `'\''`))
 	}
 	export("HADOOP_CONF_DIR", e.Dir)
+	for _, variable := range e.Site.TokenVariables(e.Dir) {
+		name, value, _ := strings.Cut(variable, "=")
+		export(name, value)
+	}
 	// libhdfs, and so pyarrow, finds the files on its class path alone. Setting
 	// one where there is none would take the working directory off Java's.
 	if classPath := os.Getenv("CLASSPATH"); classPath != "" {
@@ -92,6 +101,29 @@ func (e *Env) Script(ctx context.Context, files *client.Client) string {
 	export("FSSPEC_WEBHDFS_HOST", host)
 	export("FSSPEC_WEBHDFS_PORT", port)
 	return script.String()
+}
+
+// DropToken takes out of this process's environment what an earlier [Env.Script]
+// has said of a token, which may be another user's or cluster's. It returns the
+// command that does the same in a shell.
+func DropToken(home config.Home) (script string) {
+	if !strings.HasPrefix(os.Getenv(javajob.TokenFileVariable), home.EnvDir()) {
+		return ""
+	}
+	names := []string{javajob.TokenFileVariable, javajob.UserVariable}
+	for _, name := range names {
+		_ = os.Unsetenv(name) // it cannot fail
+	}
+	return "unset " + strings.Join(names, " ") + "\n"
+}
+
+// RemoveTokens deletes the token file of every cluster's directory.
+func RemoveTokens(home config.Home) error {
+	files, err := fs.Glob(os.DirFS(string(home)), filepath.Base(home.EnvDir())+"*/"+javajob.TokenFile)
+	for _, file := range files {
+		err = errors.Join(err, os.Remove(home.Path(file)))
+	}
+	return err
 }
 
 // firstLive is for clients that take only one address.

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"gofs/internal/fserr"
@@ -108,10 +109,19 @@ func (k *Keyring) Check(p Peer) error {
 		return nil
 	}
 	if listed, trusted := r.network(p.Exposed); !listed || p.Rank == Believed && !trusted {
-		return fserr.New(fserr.Permission, "Permission denied: %s may not connect without TLS; "+
-			"use `gofs login` or HTTPS, or have the operator run `gofs admin allow-network`", p.Exposed)
+		return fserr.New(fserr.Permission, "Permission denied: %s"+unlistedText, p.Exposed)
 	}
 	return nil
+}
+
+const unlistedText = " may not connect without TLS; use `gofs login` or HTTPS, or have the operator run `gofs admin allow-network`"
+
+// Unlisted says whether a node has refused a stock client for its network, and what
+// address it saw.
+func Unlisted(err error) (addr netip.Addr, unlisted bool) {
+	before, unlisted := strings.CutSuffix(err.Error(), unlistedText)
+	addr, err = netip.ParseAddr(before[strings.LastIndex(before, " ")+1:])
+	return addr, unlisted && err == nil
 }
 
 var errRemoved = fserr.New(fserr.Permission, "Permission denied: the host has been removed from the cluster")
