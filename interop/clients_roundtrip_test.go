@@ -79,6 +79,13 @@ func expectTree(t *testing.T, where string, root fs.FS, want map[string]string) 
 // appendedName. Then it downloads the tree to the directory back.
 type roundTripper func(t *testing.T, m *harness.Machine, source, remote, back string)
 
+func oddTreeAfterTrip(t *testing.T) map[string]string {
+	tree := readTree(t, oddTree())
+	delete(tree, deletedName)
+	tree[appendedName] += "more\n"
+	return tree
+}
+
 func javaRoundTrip(version string) roundTripper {
 	return func(t *testing.T, m *harness.Machine, source, remote, back string) {
 		m.MustFinish(stockJava(t, m, version, "RoundTrip", source, remote, back))
@@ -125,10 +132,8 @@ func TestRoundTrip(t *testing.T) {
 	if os.Getenv("ARROW_LIBHDFS_DIR") != "" {
 		clients["pyarrow on libhdfs"] = libhdfsRoundTrip
 	}
-	source, want := t.TempDir(), readTree(t, oddTree())
+	source, want := t.TempDir(), oddTreeAfterTrip(t)
 	check(t, os.CopyFS(source, oddTree()))
-	delete(want, deletedName)
-	want[appendedName] += "more\n"
 
 	for shape, flags := range map[string]string{"one node": "", "three of each": "--namenodes 3 --datanodes 3"} {
 		t.Run(shape, func(t *testing.T) {
