@@ -131,8 +131,12 @@ func refreshEnv(ctx context.Context, home config.Home, notes io.Writer) {
 		return
 	}
 	layout, err := home.ReadLayout()
+	var cluster config.Cluster
 	if err == nil {
-		err = stockenv.New(home, config.Cluster{Addrs: layout.Addrs(), Local: true}).Write(ctx, nil)
+		cluster, err = home.Cluster(layout)
+	}
+	if err == nil && cluster.Local {
+		err = stockenv.New(home, cluster).Write(ctx, nil)
 	}
 	if err != nil {
 		fmt.Fprintln(notes, "gofs:", display.Escape(fmt.Sprintf("%s is out of date: %v", home.EnvDir(), err)))

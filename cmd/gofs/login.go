@@ -17,6 +17,7 @@ import (
 	"gofs/internal/config"
 	"gofs/internal/display"
 	"gofs/internal/durable"
+	"gofs/internal/stockenv"
 	"gofs/internal/wire/auth"
 	"gofs/proto/gofspb"
 )
@@ -77,6 +78,9 @@ func newLogoutCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			home, err := config.FindHome()
+			if err == nil {
+				err = stockenv.RemoveTokens(home)
+			}
 			if err == nil {
 				err = os.Remove(home.LoginFile())
 			}

@@ -119,10 +119,11 @@ func Overlap(ours, theirs []string) bool {
 	shared := func(a, b []string) bool {
 		return slices.ContainsFunc(a, func(addr string) bool { return slices.Contains(b, addr) })
 	}
-	return len(ours) > 0 && (shared(ours, theirs) || shared(resolved(ours), resolved(theirs)))
+	return len(ours) > 0 && (shared(ours, theirs) || shared(Resolved(ours), Resolved(theirs)))
 }
 
-func resolved(addrs []string) (numeric []string) {
+// Resolved returns each ip:port that the addresses stand for.
+func Resolved(addrs []string) (numeric []string) {
 	ctx, cancel := context.WithTimeout(context.Background(), lookupTimeout)
 	defer cancel()
 	for _, addr := range addrs {

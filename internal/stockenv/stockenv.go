@@ -6,9 +6,7 @@ package stockenv
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net"
 	"os"
@@ -101,29 +99,6 @@ func (e *Env) Script(ctx context.Context, files *client.Client) string {
 	export("FSSPEC_WEBHDFS_HOST", host)
 	export("FSSPEC_WEBHDFS_PORT", port)
 	return script.String()
-}
-
-// DropToken takes out of this process's environment what an earlier [Env.Script]
-// has said of a token, which may be another user's or cluster's. It returns the
-// command that does the same in a shell.
-func DropToken(home config.Home) (script string) {
-	if !strings.HasPrefix(os.Getenv(javajob.TokenFileVariable), home.EnvDir()) {
-		return ""
-	}
-	names := []string{javajob.TokenFileVariable, javajob.UserVariable}
-	for _, name := range names {
-		_ = os.Unsetenv(name) // it cannot fail
-	}
-	return "unset " + strings.Join(names, " ") + "\n"
-}
-
-// RemoveTokens deletes the token file of every cluster's directory.
-func RemoveTokens(home config.Home) error {
-	files, err := fs.Glob(os.DirFS(string(home)), filepath.Base(home.EnvDir())+"*/"+javajob.TokenFile)
-	for _, file := range files {
-		err = errors.Join(err, os.Remove(home.Path(file)))
-	}
-	return err
 }
 
 // firstLive is for clients that take only one address.
