@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +30,7 @@ with -list-corruptfileblocks), and 255 if the check itself failed.`,
 			if path == "" {
 				return errors.New("the path is empty")
 			}
-			if strings.HasPrefix(path, "hdfs://") && !strings.HasPrefix(path, "hdfs:///") {
+			if namesCluster(path) {
 				generic.url = path
 			}
 			return generic.administer(cmd, func(cluster *admin.Cluster, files *client.Client) error {

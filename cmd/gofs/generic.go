@@ -57,6 +57,11 @@ func (f *genericFlags) settings() (config.Config, error) {
 	return withPairs(settings, f.pairs)
 }
 
+// namesCluster reports whether a path is a URL with a host.
+func namesCluster(path string) bool {
+	return strings.HasPrefix(path, "hdfs://") && !strings.HasPrefix(path, "hdfs:///")
+}
+
 // withPairs puts the values of -D options on top of settings.
 func withPairs(settings config.Config, pairs []string) (_ config.Config, err error) {
 	for _, pair := range pairs {

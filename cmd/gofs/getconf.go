@@ -131,7 +131,7 @@ func valueIn(name string) func(*getconf, context.Context) (string, error) {
 
 func (g *getconf) defaultFS(ctx context.Context) (string, error) {
 	addrs, err := g.namenodesInUse(ctx)
-	if strings.HasPrefix(g.url, "hdfs://") && !strings.HasPrefix(g.url, "hdfs:///") {
+	if namesCluster(g.url) {
 		return g.url, err // it may be a nameservice
 	}
 	return "hdfs://" + strings.Join(addrs, ","), err

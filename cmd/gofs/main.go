@@ -124,7 +124,7 @@ With nothing configured, the first command starts a cluster on this machine.
 		newInitCommand(), newJoinCommand(), newInviteCommand(), newTokenCommand(), newLoginCommand(), newLogoutCommand(),
 		newNamenodeCommand(), newDatanodeCommand(),
 		newFsckCommand(), newDFSAdminCommand(), newAdminCommand(),
-		newEnvCommand(), newGetconfCommand(), newDistcpCommand(),
+		newEnvCommand(), newGetconfCommand(), newDistcpCommand(), newBenchCommand(),
 		newSettingsCommand(), newVersionCommand(),
 	)
 	root.AddCommand(newCompletionCommand(), newAbsentCommand(errNoErasureCoding, "ec"),
