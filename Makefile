@@ -14,7 +14,7 @@ DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME ?= 10s
 
-.PHONY: build demo test fuzz interop install dist lint proto clean
+.PHONY: build demo test fuzz interop bench install dist lint proto clean
 .PHONY: chaos chaos-faults chaos-kills chaos-calm chaos-repair chaos-mutants
 
 build:
@@ -33,6 +33,11 @@ fuzz:
 # Stock clients and a real HDFS against gofs. docs/compatibility.md says what it needs.
 interop:
 	go test -tags interop -count=1 -timeout 30m ./interop
+
+# gofs beside Hadoop, Spark and SeaweedFS. BENCH takes the flags of docs/performance.md.
+bench: build
+	$(BUILD) -o bin/bench ./bench
+	bin/bench $(value BENCH)
 
 # The long runs of docs/reliability.md, which need Linux. CHAOS takes their flags.
 CHAOS_RUN = go test ./e2e/chaos -v -run '^$$' -benchtime 1x -timeout 0 -seed 0 $(CHAOS) -bench
@@ -65,8 +70,8 @@ lint:
 	go run $(GOLANGCI_LINT) run
 	go vet -tags interop ./...
 	shellcheck .ci/run scripts/*.sh internal/completion/*.bash
-	bin=$$(scripts/install-clients.sh) && cd interop/testdata/python && \
-		"$$bin/ruff" check --no-cache && "$$bin/ruff" format --no-cache --check && "$$bin/mypy" --cache-dir=/dev/null .
+	bin=$$(scripts/install-clients.sh) && cd interop/testdata/python && set -- . ../../../bench && \
+		"$$bin/ruff" check --no-cache "$$@" && "$$bin/ruff" format --no-cache --check "$$@" && "$$bin/mypy" --cache-dir=/dev/null "$$@"
 
 proto:
 	cd proto && go tool -modfile=../tools/go.mod buf generate
