@@ -36,12 +36,14 @@ type ACLEntry struct {
 }
 
 // String returns the entry as getfacl prints it, such as default:user:ann:r-x.
-func (e ACLEntry) String() string {
-	text := strings.ToLower(hadooppb.AclEntry_Kind(e.Kind).String()) + ":" + e.Name + ":" + rwx(e.Rights)
-	if e.Default {
-		return "default:" + text
+func (e ACLEntry) String() string { return e.proto().Text() }
+
+func (e ACLEntry) proto() *hadooppb.AclEntry {
+	entry := &hadooppb.AclEntry{Kind: new(hadooppb.AclEntry_Kind(e.Kind)), IsDefault: &e.Default, Rights: new(uint32(e.Rights))}
+	if e.Name != "" {
+		entry.Name = &e.Name
 	}
-	return text
+	return entry
 }
 
 func rwx(rights fs.FileMode) string { return (rights & 7).String()[7:] }
@@ -135,11 +137,7 @@ func (c *Client) editACL(ctx context.Context, method ipc.Method[hadooppb.AclRequ
 	return c.atPath(ctx, "setfacl", name, func(path string) error {
 		request := &hadooppb.AclRequest{Path: &path}
 		for _, e := range entries {
-			entry := &hadooppb.AclEntry{Kind: new(hadooppb.AclEntry_Kind(e.Kind)), IsDefault: &e.Default, Rights: new(uint32(e.Rights))}
-			if e.Name != "" {
-				entry.Name = &e.Name
-			}
-			request.Entries = append(request.Entries, entry)
+			request.Entries = append(request.Entries, e.proto())
 		}
 		_, err := method.Call(ctx, c.namenode, request)
 		return err

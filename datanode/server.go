@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"gofs/datanode/blockstore"
+	"gofs/internal/audit"
 	"gofs/internal/config"
 	"gofs/internal/web"
 	"gofs/internal/wire/auth"
@@ -67,18 +68,20 @@ type Options struct {
 type Server struct {
 	options Options
 	log     *slog.Logger
+	audit   *audit.Log
 	node    *gofspb.Datanode
 	gate    *auth.Gate
 	ipc     *ipc.Server
 	http    *web.Server
 	store   *blockstore.Store
 
-	peers     *peerPool
-	namenodes *namenodes
-	reporter  *reporter
-	scanner   *scanner
-	authority authority
-	transfers atomic.Int32
+	transferPort *listen.Port
+	peers        *peerPool
+	namenodes    *namenodes
+	reporter     *reporter
+	scanner      *scanner
+	authority    authority
+	transfers    atomic.Int32
 
 	bytesRead, bytesWritten atomic.Int64
 }
@@ -116,8 +119,11 @@ func Open(options Options) (*Server, error) {
 	s.peers = newPeerPool(options.Keys.Credential(), config.TransferTimeout.Get(options.Settings))
 	s.scanner = newScanner(s.store, options.Settings, s.log)
 	s.gate = auth.NewGate(options.Keys, transferAddr, net.JoinHostPort(host, fmt.Sprint(ipcPort)))
-	s.http = web.NewServer(web.Options{Host: host, Keys: options.Keys, Settings: options.Settings, Log: s.log, Ready: s.ready})
-	s.ipc = ipc.NewServer(s.gate, nil, s.log)
+	s.audit = audit.New(options.Dirs[0], config.AuditSize.Get(options.Settings), s.log)
+	ports := listen.Options{Settings: options.Settings, Log: s.log, Audit: s.audit}
+	s.transferPort = listen.NewPort("transfer", ports)
+	s.http = web.NewServer(web.Options{Host: host, Keys: options.Keys, Port: listen.NewPort("http", ports), Ready: s.ready})
+	s.ipc = ipc.NewServer(s.gate, nil, listen.NewPort("rpc", ports))
 	s.handleCalls()
 	return s, nil
 }
@@ -159,6 +165,11 @@ func (s *Server) Namenodes() []string {
 // IPC returns the node's IPC server, on which more can be registered before Run.
 func (s *Server) IPC() *ipc.Server { return s.ipc }
 
+// Ports returns the node's ports.
+func (s *Server) Ports() []*listen.Port {
+	return []*listen.Port{s.ipc.Port(), s.http.Port(), s.transferPort}
+}
+
 // Node returns the node's ID and advertised addresses. It must not be changed.
 func (s *Server) Node() *gofspb.Datanode { return s.node }
 
@@ -166,6 +177,7 @@ func (s *Server) Node() *gofspb.Datanode { return s.node }
 // closes everything. It fails if they turn out to be another cluster's.
 func (s *Server) Run(ctx context.Context) error {
 	defer s.store.Close()
+	defer s.audit.Close()
 	var duties sync.WaitGroup
 	defer duties.Wait()
 	// Serving goes on until the namenodes have been told, so that they send no
@@ -174,7 +186,7 @@ func (s *Server) Run(ctx context.Context) error {
 	defer stop()
 
 	upkeep := min(max(config.HeartbeatInterval.Get(s.options.Settings), minUpkeepInterval), maxUpkeepInterval)
-	duties.Go(func() { listen.Serve(serving, s.options.Transfer, s.gate, s.log, s.serveTransfers) })
+	duties.Go(func() { s.transferPort.Serve(serving, s.options.Transfer, s.gate, s.serveTransfers) })
 	duties.Go(func() { s.ipc.Serve(serving, s.options.IPC) })
 	if s.options.HTTP != nil {
 		duties.Go(func() { s.http.Serve(serving, s.options.HTTP) })

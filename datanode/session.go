@@ -5,19 +5,22 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"net"
 	"time"
 
+	"gofs/internal/audit"
 	"gofs/internal/fserr"
 	"gofs/internal/ids"
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/frame"
+	"gofs/internal/wire/listen"
 	"gofs/internal/wire/transfer"
 	"gofs/proto/hadooppb"
 )
 
 const (
+	// maxRequest has room for a pipeline of the greatest replication.
+	maxRequest = 256 << 10
 	// idleTimeout is how long a peer may be silent between requests or packets.
 	// Stock writers send a heartbeat every 30 s.
 	idleTimeout = 2 * time.Minute
@@ -30,26 +33,28 @@ const (
 // session is one connection to the transfer port.
 type session struct {
 	*Server
-	conn net.Conn
-	r    *bufio.Reader
-	peer auth.Peer
+	visit *listen.Visit
+	conn  net.Conn
+	r     *bufio.Reader
+	peer  auth.Peer
 }
 
 // serveTransfers answers one request after another, until one fails.
 func (s *Server) serveTransfers(ctx context.Context, conn net.Conn, r *bufio.Reader, peer auth.Peer) {
-	c := &session{Server: s, conn: conn, r: r, peer: peer}
+	c := &session{Server: s, visit: listen.VisitOf(ctx), conn: conn, r: r, peer: peer}
 	var err error
 	for err == nil {
 		err = c.serveRequest(ctx)
 	}
-	if !errors.Is(err, io.EOF) && ctx.Err() == nil {
-		level := slog.LevelDebug
-		if _, hungUp := errors.AsType[*net.OpError](err); !hungUp && peer.Rank > auth.Stranger {
-			level = slog.LevelInfo
-		}
-		s.log.Log(ctx, level, "transfer failed", "peer", conn.RemoteAddr(), "error", err)
-		c.linger()
+	if errors.Is(err, io.EOF) || ctx.Err() != nil {
+		return
 	}
+	if audit.ResultOf(err) == audit.Refused {
+		c.visit.Refuse(peer, "transfer", err)
+	} else if _, hungUp := errors.AsType[*net.OpError](err); !hungUp && peer.Rank > auth.Stranger {
+		s.log.Warn("a transfer failed", "peer", conn.RemoteAddr(), "error", err)
+	}
+	c.linger()
 }
 
 func (c *session) serveRequest(ctx context.Context) error {
@@ -80,7 +85,7 @@ func (c *session) serveRequest(ctx context.Context) error {
 
 func serveOp[Request any](ctx context.Context, c *session, serve func(context.Context, *Request) error) error {
 	request := new(Request)
-	if err := frame.Read(c.r, any(request).(frame.Message)); err != nil {
+	if err := frame.ReadUpTo(c.r, any(request).(frame.Message), maxRequest); err != nil {
 		return c.refuse(fserr.New(fserr.InvalidArgument, "malformed request: %v", err))
 	}
 	c.transfers.Add(1)
@@ -92,7 +97,11 @@ func serveOp[Request any](ctx context.Context, c *session, serve func(context.Co
 func (c *session) authorize(header *hadooppb.OpHeader, access auth.Access) (ids.Block, ids.Stamp, error) {
 	block := header.GetBase().GetBlock()
 	id := ids.Block(block.GetId())
-	return id, ids.Stamp(block.GetStamp()), c.options.Keys.CheckBlockToken(header.GetBase().GetToken(), id, access)
+	err := c.options.Keys.CheckBlockToken(header.GetBase().GetToken(), id, access)
+	if err == nil {
+		err = c.visit.Recognize(c.peer)
+	}
+	return id, ids.Stamp(block.GetStamp()), err
 }
 
 func (c *session) awaitPeer() {

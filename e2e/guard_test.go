@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"math"
 	"net"
 	"os"
@@ -235,7 +234,7 @@ func TestAServerWithoutTheSecretIsToldNothing(t *testing.T) {
 	defer cancel()
 	go func() {
 		defer close(served)
-		listen.Serve(ctx, listener, auth.NewGate(auth.NewKeyring(auth.NewSecret())), slog.New(slog.DiscardHandler),
+		listen.NewPort("rpc", listen.Options{}).Serve(ctx, listener, auth.NewGate(auth.NewKeyring(auth.NewSecret())),
 			func(context.Context, net.Conn, *bufio.Reader, auth.Peer) { admitted.Store(true) })
 	}()
 	m.WriteFile("secrets.txt", "for the owner's eyes")

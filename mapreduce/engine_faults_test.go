@@ -145,7 +145,7 @@ func TestADeposedSchedulerCannotPublish(t *testing.T) {
 	// hidden from the later one, so any output would be the earlier one's.
 	c.check(c.fs.RemoveAll(t.Context(), c.termDir().Running("")))
 	log := slog.New(slog.DiscardHandler)
-	successor := scheduler.New(scheduler.Options{IPC: ipc.NewServer(nil, nil, log), Addr: c.Addrs()[0], Keys: c.Keys(), Log: log})
+	successor := scheduler.New(scheduler.Options{IPC: ipc.NewServer(nil, nil, nil), Addr: c.Addrs()[0], Keys: c.Keys(), Log: log})
 	var leading sync.WaitGroup
 	t.Cleanup(leading.Wait)
 	leading.Go(func() { successor.Lead(t.Context(), math.MaxUint64) })

@@ -107,6 +107,7 @@ func (s *Server) setSafeMode(ctx context.Context, call *ipc.Call, request *hadoo
 	if err == nil && !asking {
 		on = request.GetAction() == hadooppb.SafeModeRequest_ENTER
 		_, err = s.records.Submit(ctx, &metapb.Command{Op: &metapb.Command_SetSafeMode{SetSafeMode: on}})
+		s.ipc.Audit(call, request, nil, err)
 	}
 	return &hadooppb.BoolReply{Result: &on}, err
 }

@@ -8,7 +8,9 @@ import (
 	"net"
 	"time"
 
+	"gofs/internal/audit"
 	"gofs/internal/wire/auth"
+	"gofs/internal/wire/listen"
 	"gofs/namenode/kv"
 	"gofs/namenode/metastore"
 	"gofs/namenode/namespace"
@@ -17,10 +19,9 @@ import (
 // sendBackup serves [rpc.BackupStream]. A failure cuts the stream short, which
 // its reader cannot miss.
 func (s *Server) sendBackup(ctx context.Context, conn net.Conn, _ *bufio.Reader, peer auth.Peer) {
-	if peer.Rank < auth.Node {
-		return
-	}
-	if err := s.store.Backup(ctx, conn); err != nil {
+	err := s.store.Backup(ctx, conn)
+	listen.VisitOf(ctx).Record(&audit.Event{Op: "backup", Peer: peer, Result: audit.ResultOf(err), Err: err})
+	if err != nil {
 		s.log.Warn("a backup failed", "error", err)
 	}
 }

@@ -82,6 +82,9 @@ func (s *Server) makeHome(ctx context.Context, call *ipc.Call, request *hadooppb
 	})
 	if err != nil {
 		_, err = s.records.submitFor(ctx, call, &metapb.Command{Op: &metapb.Command_MakeHome{MakeHome: request}})
+		if err == nil {
+			s.ipc.Audit(call, &hadooppb.PathRequest{Path: new(namespace.HomeOf(call.Caller.User))}, nil, nil)
+		}
 	}
 	return nil, err
 }

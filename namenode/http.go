@@ -6,14 +6,15 @@ import (
 	"net"
 
 	"gofs/internal/web"
+	"gofs/internal/wire/listen"
 )
 
 // HTTP returns the HTTP server, to which services may be added before Run.
 func (s *Server) HTTP() *web.Server { return s.http }
 
-func (s *Server) newHTTP() *web.Server {
+func (s *Server) newHTTP(port *listen.Port) *web.Server {
 	host, _, _ := net.SplitHostPort(s.options.Advertise) // raft has been given it as an address
-	return web.NewServer(web.Options{Host: host, Keys: s.options.Keys, Settings: s.options.Settings, Log: s.log, Ready: func() error {
+	return web.NewServer(web.Options{Host: host, Keys: s.options.Keys, Port: port, Ready: func() error {
 		if s.store.Leader().ID == "" {
 			return errors.New("no leader")
 		}

@@ -20,10 +20,12 @@ import (
 	"sync"
 	"time"
 
+	"gofs/internal/audit"
 	"gofs/internal/config"
 	"gofs/internal/web"
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/ipc"
+	"gofs/internal/wire/listen"
 	"gofs/internal/wire/rpc"
 	"gofs/namenode/kv"
 	"gofs/namenode/metastore"
@@ -56,6 +58,7 @@ type Options struct {
 type Server struct {
 	options  Options
 	log      *slog.Logger
+	audit    *audit.Log
 	clock    *uptime.Clock
 	store    *metastore.Store
 	records  records
@@ -104,9 +107,11 @@ func Open(options Options) (*Server, error) {
 	s.reigns.set(nil)
 	s.forward.credential = options.Keys.Credential()
 
-	s.http = s.newHTTP()
-	s.ipc = ipc.NewServer(auth.NewGate(options.Keys, options.Advertise), s.route, s.log)
-	s.ipc.HandleStream(metastore.StreamPrefix, s.store.ServeStream)
+	s.audit = audit.New(options.Dir, config.AuditSize.Get(options.Settings), s.log)
+	ports := listen.Options{Settings: options.Settings, Log: s.log, Audit: s.audit}
+	s.http = s.newHTTP(listen.NewPort("http", ports))
+	s.ipc = ipc.NewServer(auth.NewGate(options.Keys, options.Advertise), s.route, listen.NewPort("rpc", ports))
+	s.ipc.HandleStream(metastore.StreamPrefix, auth.Node, s.store.ServeStream)
 	s.handleReads()
 	s.handleChanges()
 	s.handleAttributes()
@@ -117,13 +122,16 @@ func Open(options Options) (*Server, error) {
 	s.handleMembership()
 	s.handleAdmin()
 	s.handleAccess()
-	s.ipc.HandleStream(rpc.BackupStream, s.sendBackup)
+	s.ipc.HandleStream(rpc.BackupStream, auth.Node, s.sendBackup)
 	return s, nil
 }
 
 // IPC returns the RPC server, on which more protocols may be registered before
 // Run. Their calls are answered on the leader, unless they are local.
 func (s *Server) IPC() *ipc.Server { return s.ipc }
+
+// Ports returns the node's ports.
+func (s *Server) Ports() []*listen.Port { return []*listen.Port{s.ipc.Port(), s.http.Port()} }
 
 // Addr returns the address at which others reach the RPC server.
 func (s *Server) Addr() string { return s.options.Advertise }
@@ -161,5 +169,6 @@ func (s *Server) Run(ctx context.Context) error {
 	stopServing()
 	work.Wait()
 	s.forward.close()
+	s.audit.Close()
 	return cmp.Or(failure, s.store.Close())
 }

@@ -49,7 +49,7 @@ func (l *Log) Record(e *Event) {
 	case l == nil:
 	case e.Result != Refused:
 		l.changes.add(e, time.Now())
-	case l.rations.allow(source{e.User, e.From}):
+	case l.rations.allow(sourceOf(e)):
 		l.refusals.add(e, time.Now())
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"testing/synctest"
 	"time"
 	"unicode"
+
+	"gofs/internal/wire/auth"
 )
 
 type line struct {
@@ -55,7 +57,7 @@ func FuzzTextStaysInItsField(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		event := &Event{Op: "mkdirs", User: "ann", Context: text, Paths: []string{text}, Details: []Detail{{"owner", text}}, Err: errors.New(text)}
+		event := &Event{Op: "mkdirs", Peer: auth.Peer{Rank: auth.User, User: "ann"}, Context: text, Paths: []string{text}, Details: []Detail{{"owner", text}}, Err: errors.New(text)}
 		written := strings.TrimSuffix(string(event.appendLine(nil, time.Now())), "\n")
 		if strings.ContainsFunc(written, func(char rune) bool { return !unicode.IsPrint(char) }) {
 			t.Errorf("%q is not all printable", written)
@@ -107,11 +109,11 @@ func TestAFloodOfRefusalsIsCountedAndHidesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const flood = 20_000
 		log, dir := open(t, 16<<20)
-		log.Record(&Event{Op: "delete", User: "ann", Result: OK})
+		log.Record(&Event{Op: "delete", Peer: auth.Peer{Rank: auth.User, User: "ann"}, Result: OK})
 		for i := range flood {
 			log.Record(&Event{Op: "GET", From: fmt.Sprint("host", i%1000), Paths: []string{strings.Repeat("x", 4000)}, Result: Refused})
 		}
-		log.Record(&Event{Op: "rename", User: "bob", From: "host1", Result: Refused})
+		log.Record(&Event{Op: "rename", Peer: auth.Peer{Rank: auth.User, User: "bob"}, From: "host1", Result: Refused})
 		synctest.Sleep(rationPeriod)
 		log.Record(&Event{Op: "later", From: "host1", Result: Refused})
 		log.Close()

@@ -6,6 +6,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf16"
+
+	"gofs/internal/wire/auth"
 )
 
 // Result is how an event ended.
@@ -28,11 +30,15 @@ const (
 	maxRefusalText = 512
 )
 
-// Event is one thing that somebody did, or tried. No part of it may be a secret.
+var rankNames = map[auth.Rank]string{
+	auth.Stranger: "stranger", auth.Invited: "invited", auth.Believed: "believed", auth.User: "user", auth.Owner: "owner", auth.Node: "node",
+}
+
+// Event is one thing that somebody did, or tried. Of its peer, only the name, the
+// rank and IDs are written. No other part may be a secret.
 type Event struct {
 	Port, Op string
-	// User is empty for a stranger. Token is the ID of the token that it used, if any.
-	User, Token string
+	Peer     auth.Peer
 	// From is the IP address of the caller, and Context what it says of itself.
 	From, Context string
 	Paths         []string
@@ -57,8 +63,14 @@ func (e *Event) appendLine(buf []byte, now time.Time) []byte {
 	buf = append(now.UTC().AppendFormat(append(buf, `{"time":"`...), "2006-01-02T15:04:05.000"), `Z"`...)
 	field("result", string(e.Result))
 	field("op", e.Op)
-	field("user", e.User)
-	field("token", e.Token)
+	field("user", e.Peer.User)
+	field("rank", rankNames[e.Peer.Rank])
+	if id := e.Peer.Grant.ID; id != 0 {
+		field("token", auth.FormatID(id))
+	}
+	if id := e.Peer.Grant.Host; id != 0 {
+		field("host", auth.FormatID(id))
+	}
 	field("from", e.From)
 	field("context", e.Context)
 	field("port", e.Port)

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"gofs/internal/wire/auth"
 )
 
 const rationPeriod = time.Minute
@@ -18,7 +20,17 @@ var (
 )
 
 // source is where refusals come from. A stranger has no user.
-type source struct{ user, from string }
+type source struct {
+	user, from string
+	rank       auth.Rank
+}
+
+func sourceOf(e *Event) source {
+	if e.Peer.Rank < auth.User { // it could give a new name each time
+		return source{from: e.From}
+	}
+	return source{e.Peer.User, e.From, e.Peer.Rank}
+}
 
 // rations decides which refusals get a line. The rest are counted, and each
 // source's count gets a line when the period ends.
@@ -38,7 +50,7 @@ func (r *rations) allow(s source) bool {
 		r.end = time.AfterFunc(rationPeriod, r.endPeriod)
 	}
 	seen, ration := r.users, userRation
-	if s.user == "" {
+	if s.rank < auth.User {
 		seen, ration = r.strangers, strangerRation
 	}
 	if seen[s] == 0 && len(seen) >= ration.sources {
@@ -58,7 +70,10 @@ func (r *rations) endPeriod() {
 	for ration, seen := range map[ration]map[source]int{userRation: r.users, strangerRation: r.strangers} {
 		for s, count := range seen {
 			if count > ration.lines {
-				r.summarize(&Event{Op: "skipped", User: s.user, From: s.from, Result: Refused, Details: []Detail{{"count", strconv.Itoa(count - ration.lines)}}})
+				r.summarize(&Event{
+					Op: "skipped", Peer: auth.Peer{Rank: s.rank, User: s.user}, From: s.from, Result: Refused,
+					Details: []Detail{{"count", strconv.Itoa(count - ration.lines)}},
+				})
 			}
 		}
 	}

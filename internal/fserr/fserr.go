@@ -45,6 +45,7 @@ const (
 	InvalidACL
 	NoXattr
 	XattrExists
+	Busy // the caller is past a limit on connections or calls
 )
 
 // kinds gives each kind its POSIX wording and the standard errors it matches.
@@ -81,6 +82,7 @@ var kinds = map[Kind]struct {
 	InvalidACL:       {"Invalid ACL", syscall.EINVAL},
 	NoXattr:          {"No such attribute", syscall.ENODATA},
 	XattrExists:      {"Attribute exists", syscall.EEXIST},
+	Busy:             {"Too many connections", 0},
 }
 
 // Error returns the kind's usual wording.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
-	"log/slog"
 	"maps"
 	"net"
 	"os"
@@ -20,6 +19,7 @@ import (
 	"gofs/internal/config"
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/ipc"
+	"gofs/internal/wire/listen"
 	"gofs/internal/wire/rpc"
 	"gofs/proto/hadooppb"
 )
@@ -66,7 +66,7 @@ func (h hostile) start(t *testing.T) Env {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	server := ipc.NewServer(auth.NewGate(shared.Keys()), nil, slog.New(slog.DiscardHandler))
+	server := ipc.NewServer(auth.NewGate(shared.Keys()), nil, listen.NewPort("rpc", listen.Options{}))
 	rpc.GetListing.Handle(server, h.list)
 	rpc.GetFileInfo.Handle(server, func(_ context.Context, _ *ipc.Call, r *hadooppb.PathRequest) (*hadooppb.StatusReply, error) {
 		return &hadooppb.StatusReply{Status: h.status(r.GetPath(), "")}, nil

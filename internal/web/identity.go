@@ -25,7 +25,7 @@ func (s *Server) Identify(r *http.Request) (auth.Peer, error) {
 	}
 	token, err := auth.ParseToken(text)
 	if err != nil {
-		return auth.Peer{}, fmt.Errorf("%w: %w", ErrUnidentified, err)
+		return auth.Peer{}, Refuse(r, auth.Peer{}, fmt.Errorf("%w: %w", ErrUnidentified, err))
 	}
 	return s.IdentifyBy(r, token)
 }
@@ -46,9 +46,19 @@ func (s *Server) IdentifyBy(r *http.Request, token *auth.Credential) (auth.Peer,
 		err = errors.New("it needs a user's token, unless it runs on the node's own Linux host")
 	}
 	if err != nil {
-		return auth.Peer{}, fmt.Errorf("%w: %w", ErrUnidentified, err)
+		return auth.Peer{}, Refuse(r, auth.Peer{}, fmt.Errorf("%w: %w", ErrUnidentified, err))
+	}
+	if err := connOf(r).visit.Recognize(peer); err != nil {
+		return auth.Peer{}, Refuse(r, peer, err)
 	}
 	return peer, nil
+}
+
+// Refuse records in the audit log that a request has been turned away, and returns
+// the cause. It leaves out the query, which may hold a token.
+func Refuse(r *http.Request, peer auth.Peer, cause error) error {
+	connOf(r).visit.Refuse(peer, r.Method, cause, r.URL.Path)
+	return cause
 }
 
 func (s *Server) identify(r *http.Request, token *auth.Credential) (auth.Peer, error) {

@@ -18,6 +18,7 @@ import (
 
 	"gofs/internal/config"
 	"gofs/internal/wire/auth"
+	"gofs/internal/wire/listen"
 )
 
 const (
@@ -37,10 +38,9 @@ var inertHeaders = map[string]string{
 // Options configure a [Server].
 type Options struct {
 	// Host is the name or address that the node advertises.
-	Host     string
-	Keys     *auth.Keyring
-	Settings config.Config
-	Log      *slog.Logger
+	Host string
+	Keys *auth.Keyring
+	Port *listen.Port
 	// Ready says why the node is of no use for now, or nil.
 	Ready func() error
 }
@@ -55,7 +55,7 @@ type Server struct {
 // NewServer returns a server that answers /healthz and /readyz. They reveal
 // nothing, so they ask for no identity.
 func NewServer(options Options) *Server {
-	s := &Server{options: options, idle: config.HTTPIdleTimeout.Get(options.Settings)}
+	s := &Server{options: options, idle: config.HTTPIdleTimeout.Get(options.Port.Settings)}
 	s.services = map[string]http.Handler{"healthz": check(func() error { return nil }), "readyz": check(options.Ready)}
 	return s
 }
@@ -75,6 +75,9 @@ func check(failure func() error) http.HandlerFunc {
 // which a WebHDFS client would take for the way to a datanode.
 func (s *Server) Handle(name string, service http.Handler) { s.services[name] = service }
 
+// Port returns the port that the server was made for.
+func (s *Server) Port() *listen.Port { return s.options.Port }
+
 // Serve answers requests until ctx ends, and returns when all have ended.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 	var connections sync.WaitGroup
@@ -82,7 +85,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 	server := &http.Server{
 		Handler:        http.HandlerFunc(s.route),
 		MaxHeaderBytes: maxHeaderBytes, ReadHeaderTimeout: min(headerTimeout, s.idle), IdleTimeout: s.idle,
-		ErrorLog:    slog.NewLogLogger(s.options.Log.Handler(), slog.LevelWarn),
+		ErrorLog:    slog.NewLogLogger(s.options.Port.Log.Handler(), slog.LevelWarn),
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ConnContext: withConn,
 		ConnState: func(_ net.Conn, state http.ConnState) {
@@ -95,8 +98,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) {
 		},
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
-	if err := server.Serve(eitherListener{listener, s.options.Keys, s.options.Keys.WebTLS()}); ctx.Err() == nil {
-		s.options.Log.Error("the HTTP port has stopped", "error", err)
+	if err := server.Serve(eitherListener{listener, s.options.Port, s.options.Keys, s.options.Keys.WebTLS()}); ctx.Err() == nil {
+		s.options.Port.Log.Error("the HTTP port has stopped", "error", err)
 	}
 }
 

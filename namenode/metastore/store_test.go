@@ -22,6 +22,7 @@ import (
 	"gofs/internal/testcluster/wait"
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/ipc"
+	"gofs/internal/wire/listen"
 	"gofs/namenode/kv"
 	"gofs/proto/metapb"
 )
@@ -83,8 +84,8 @@ func (g *group) open(dir string) *member {
 	store, err := Open(g.options(dir, listener.Addr().String()))
 	ok(g.t, err)
 	g.addrs.Store(store.ID(), listener.Addr().String())
-	server := ipc.NewServer(auth.NewGate(g.keys), nil, store.log)
-	server.HandleStream(StreamPrefix, store.ServeStream)
+	server := ipc.NewServer(auth.NewGate(g.keys), nil, listen.NewPort("rpc", listen.Options{}))
+	server.HandleStream(StreamPrefix, auth.Node, store.ServeStream)
 	ctx, cancel := context.WithCancel(context.Background())
 	go server.Serve(ctx, listener)
 	m := &member{Store: store, t: g.t, dir: dir, stop: sync.OnceFunc(func() {

@@ -110,12 +110,9 @@ func (s *streams) Dial(target raft.ServerAddress, timeout time.Duration) (net.Co
 	return &streamConn{Conn: conn, closed: func() { stop() }}, nil
 }
 
-// ServeStream gives raft a connection that began with [StreamPrefix]. One that
-// was meant for an earlier node at this address is turned away.
-func (s *Store) ServeStream(ctx context.Context, conn net.Conn, r *bufio.Reader, peer auth.Peer) {
-	if peer.Rank < auth.Node {
-		return
-	}
+// ServeStream gives raft a connection that began with [StreamPrefix], from a peer
+// that must be a node. One meant for an earlier node at this address is turned away.
+func (s *Store) ServeStream(ctx context.Context, conn net.Conn, r *bufio.Reader, _ auth.Peer) {
 	if wanted, err := r.ReadSlice('\n'); err != nil || string(wanted) != s.id+"\n" {
 		return
 	}

@@ -12,6 +12,7 @@ import (
 	"gofs/internal/testcluster/wait"
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/ipc"
+	"gofs/internal/wire/listen"
 	"gofs/namenode/kv"
 	"gofs/namenode/metastore"
 	"gofs/namenode/namespace"
@@ -65,8 +66,8 @@ func (m *member) open() {
 		},
 	})
 	m.ok(err)
-	server := ipc.NewServer(auth.NewGate(m.keys), nil, log)
-	server.HandleStream(metastore.StreamPrefix, store.ServeStream)
+	server := ipc.NewServer(auth.NewGate(m.keys), nil, listen.NewPort("rpc", listen.Options{}))
+	server.HandleStream(metastore.StreamPrefix, auth.Node, store.ServeStream)
 	ctx, cancel := context.WithCancel(context.Background())
 	go server.Serve(ctx, listener)
 	m.store, m.stop = store, func() {

@@ -151,12 +151,13 @@ func (Sasl_State) EnumDescriptor() ([]byte, []int) {
 }
 
 type CallHeader struct {
-	state      protoimpl.MessageState `protogen:"open.v1"`
-	Kind       *int32                 `protobuf:"varint,1,opt,name=kind" json:"kind,omitempty"`           // 2: a protobuf call
-	Operation  *int32                 `protobuf:"varint,2,opt,name=operation" json:"operation,omitempty"` // 0: the call is whole
-	CallId     *int32                 `protobuf:"zigzag32,3,req,name=call_id,json=callId" json:"call_id,omitempty"`
-	ClientId   []byte                 `protobuf:"bytes,4,req,name=client_id,json=clientId" json:"client_id,omitempty"`
-	RetryCount *int32                 `protobuf:"zigzag32,5,opt,name=retry_count,json=retryCount" json:"retry_count,omitempty"`
+	state         protoimpl.MessageState    `protogen:"open.v1"`
+	Kind          *int32                    `protobuf:"varint,1,opt,name=kind" json:"kind,omitempty"`           // 2: a protobuf call
+	Operation     *int32                    `protobuf:"varint,2,opt,name=operation" json:"operation,omitempty"` // 0: the call is whole
+	CallId        *int32                    `protobuf:"zigzag32,3,req,name=call_id,json=callId" json:"call_id,omitempty"`
+	ClientId      []byte                    `protobuf:"bytes,4,req,name=client_id,json=clientId" json:"client_id,omitempty"`
+	RetryCount    *int32                    `protobuf:"zigzag32,5,opt,name=retry_count,json=retryCount" json:"retry_count,omitempty"`
+	CallerContext *CallHeader_CallerContext `protobuf:"bytes,7,opt,name=caller_context,json=callerContext" json:"caller_context,omitempty"`
 	// A gofs addition, believed only from a node of the cluster.
 	Origin        *Origin `protobuf:"bytes,100,opt,name=origin" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -226,6 +227,13 @@ func (x *CallHeader) GetRetryCount() int32 {
 		return *x.RetryCount
 	}
 	return 0
+}
+
+func (x *CallHeader) GetCallerContext() *CallHeader_CallerContext {
+	if x != nil {
+		return x.CallerContext
+	}
+	return nil
 }
 
 func (x *CallHeader) GetOrigin() *Origin {
@@ -672,6 +680,51 @@ func (*Empty) Descriptor() ([]byte, []int) {
 	return file_hadooppb_ipc_proto_rawDescGZIP(), []int{6}
 }
 
+// What a client says that it is doing, for the audit log.
+type CallHeader_CallerContext struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Text          *string                `protobuf:"bytes,1,opt,name=text" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CallHeader_CallerContext) Reset() {
+	*x = CallHeader_CallerContext{}
+	mi := &file_hadooppb_ipc_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallHeader_CallerContext) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallHeader_CallerContext) ProtoMessage() {}
+
+func (x *CallHeader_CallerContext) ProtoReflect() protoreflect.Message {
+	mi := &file_hadooppb_ipc_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallHeader_CallerContext.ProtoReflect.Descriptor instead.
+func (*CallHeader_CallerContext) Descriptor() ([]byte, []int) {
+	return file_hadooppb_ipc_proto_rawDescGZIP(), []int{0, 0}
+}
+
+func (x *CallHeader_CallerContext) GetText() string {
+	if x != nil && x.Text != nil {
+		return *x.Text
+	}
+	return ""
+}
+
 type ConnectionContext_User struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Effective     *string                `protobuf:"bytes,1,opt,name=effective" json:"effective,omitempty"`
@@ -682,7 +735,7 @@ type ConnectionContext_User struct {
 
 func (x *ConnectionContext_User) Reset() {
 	*x = ConnectionContext_User{}
-	mi := &file_hadooppb_ipc_proto_msgTypes[7]
+	mi := &file_hadooppb_ipc_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -694,7 +747,7 @@ func (x *ConnectionContext_User) String() string {
 func (*ConnectionContext_User) ProtoMessage() {}
 
 func (x *ConnectionContext_User) ProtoReflect() protoreflect.Message {
-	mi := &file_hadooppb_ipc_proto_msgTypes[7]
+	mi := &file_hadooppb_ipc_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -737,7 +790,7 @@ type Sasl_Offer struct {
 
 func (x *Sasl_Offer) Reset() {
 	*x = Sasl_Offer{}
-	mi := &file_hadooppb_ipc_proto_msgTypes[8]
+	mi := &file_hadooppb_ipc_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -749,7 +802,7 @@ func (x *Sasl_Offer) String() string {
 func (*Sasl_Offer) ProtoMessage() {}
 
 func (x *Sasl_Offer) ProtoReflect() protoreflect.Message {
-	mi := &file_hadooppb_ipc_proto_msgTypes[8]
+	mi := &file_hadooppb_ipc_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -804,7 +857,7 @@ var File_hadooppb_ipc_proto protoreflect.FileDescriptor
 
 const file_hadooppb_ipc_proto_rawDesc = "" +
 	"\n" +
-	"\x12hadooppb/ipc.proto\x12\vgofs.hadoop\"\xc2\x01\n" +
+	"\x12hadooppb/ipc.proto\x12\vgofs.hadoop\"\xb5\x02\n" +
 	"\n" +
 	"CallHeader\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\x05R\x04kind\x12\x1c\n" +
@@ -812,8 +865,11 @@ const file_hadooppb_ipc_proto_rawDesc = "" +
 	"\acall_id\x18\x03 \x02(\x11R\x06callId\x12\x1b\n" +
 	"\tclient_id\x18\x04 \x02(\fR\bclientId\x12\x1f\n" +
 	"\vretry_count\x18\x05 \x01(\x11R\n" +
-	"retryCount\x12+\n" +
-	"\x06origin\x18d \x01(\v2\x13.gofs.hadoop.OriginR\x06origin\"\x82\x02\n" +
+	"retryCount\x12L\n" +
+	"\x0ecaller_context\x18\a \x01(\v2%.gofs.hadoop.CallHeader.CallerContextR\rcallerContext\x12+\n" +
+	"\x06origin\x18d \x01(\v2\x13.gofs.hadoop.OriginR\x06origin\x1a#\n" +
+	"\rCallerContext\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"\x82\x02\n" +
 	"\x06Origin\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x12\x16\n" +
 	"\x06groups\x18\x02 \x03(\tR\x06groups\x12\x12\n" +
@@ -886,31 +942,33 @@ func file_hadooppb_ipc_proto_rawDescGZIP() []byte {
 }
 
 var file_hadooppb_ipc_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_hadooppb_ipc_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_hadooppb_ipc_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_hadooppb_ipc_proto_goTypes = []any{
-	(ReplyHeader_Outcome)(0),       // 0: gofs.hadoop.ReplyHeader.Outcome
-	(Sasl_State)(0),                // 1: gofs.hadoop.Sasl.State
-	(*CallHeader)(nil),             // 2: gofs.hadoop.CallHeader
-	(*Origin)(nil),                 // 3: gofs.hadoop.Origin
-	(*MethodHeader)(nil),           // 4: gofs.hadoop.MethodHeader
-	(*ReplyHeader)(nil),            // 5: gofs.hadoop.ReplyHeader
-	(*ConnectionContext)(nil),      // 6: gofs.hadoop.ConnectionContext
-	(*Sasl)(nil),                   // 7: gofs.hadoop.Sasl
-	(*Empty)(nil),                  // 8: gofs.hadoop.Empty
-	(*ConnectionContext_User)(nil), // 9: gofs.hadoop.ConnectionContext.User
-	(*Sasl_Offer)(nil),             // 10: gofs.hadoop.Sasl.Offer
+	(ReplyHeader_Outcome)(0),         // 0: gofs.hadoop.ReplyHeader.Outcome
+	(Sasl_State)(0),                  // 1: gofs.hadoop.Sasl.State
+	(*CallHeader)(nil),               // 2: gofs.hadoop.CallHeader
+	(*Origin)(nil),                   // 3: gofs.hadoop.Origin
+	(*MethodHeader)(nil),             // 4: gofs.hadoop.MethodHeader
+	(*ReplyHeader)(nil),              // 5: gofs.hadoop.ReplyHeader
+	(*ConnectionContext)(nil),        // 6: gofs.hadoop.ConnectionContext
+	(*Sasl)(nil),                     // 7: gofs.hadoop.Sasl
+	(*Empty)(nil),                    // 8: gofs.hadoop.Empty
+	(*CallHeader_CallerContext)(nil), // 9: gofs.hadoop.CallHeader.CallerContext
+	(*ConnectionContext_User)(nil),   // 10: gofs.hadoop.ConnectionContext.User
+	(*Sasl_Offer)(nil),               // 11: gofs.hadoop.Sasl.Offer
 }
 var file_hadooppb_ipc_proto_depIdxs = []int32{
-	3,  // 0: gofs.hadoop.CallHeader.origin:type_name -> gofs.hadoop.Origin
-	0,  // 1: gofs.hadoop.ReplyHeader.outcome:type_name -> gofs.hadoop.ReplyHeader.Outcome
-	9,  // 2: gofs.hadoop.ConnectionContext.user:type_name -> gofs.hadoop.ConnectionContext.User
-	1,  // 3: gofs.hadoop.Sasl.state:type_name -> gofs.hadoop.Sasl.State
-	10, // 4: gofs.hadoop.Sasl.offers:type_name -> gofs.hadoop.Sasl.Offer
-	5,  // [5:5] is the sub-list for method output_type
-	5,  // [5:5] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	9,  // 0: gofs.hadoop.CallHeader.caller_context:type_name -> gofs.hadoop.CallHeader.CallerContext
+	3,  // 1: gofs.hadoop.CallHeader.origin:type_name -> gofs.hadoop.Origin
+	0,  // 2: gofs.hadoop.ReplyHeader.outcome:type_name -> gofs.hadoop.ReplyHeader.Outcome
+	10, // 3: gofs.hadoop.ConnectionContext.user:type_name -> gofs.hadoop.ConnectionContext.User
+	1,  // 4: gofs.hadoop.Sasl.state:type_name -> gofs.hadoop.Sasl.State
+	11, // 5: gofs.hadoop.Sasl.offers:type_name -> gofs.hadoop.Sasl.Offer
+	6,  // [6:6] is the sub-list for method output_type
+	6,  // [6:6] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_hadooppb_ipc_proto_init() }
@@ -924,7 +982,7 @@ func file_hadooppb_ipc_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hadooppb_ipc_proto_rawDesc), len(file_hadooppb_ipc_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

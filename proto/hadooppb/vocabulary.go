@@ -1,6 +1,7 @@
 package hadooppb
 
 import (
+	"io/fs"
 	"math"
 	"strings"
 )
@@ -29,3 +30,12 @@ const (
 
 // FullName returns the name as users write it, such as user.origin.
 func (x *Xattr) FullName() string { return strings.ToLower(x.GetSpace().String()) + "." + x.GetName() }
+
+// Text returns the entry as getfacl prints it, such as default:user:ann:r-x.
+func (e *AclEntry) Text() string {
+	text := strings.ToLower(e.GetKind().String()) + ":" + e.GetName() + ":" + fs.FileMode(e.GetRights() & 7).String()[7:]
+	if e.GetIsDefault() {
+		return "default:" + text
+	}
+	return text
+}

@@ -19,9 +19,11 @@ import (
 	"time"
 
 	"gofs/internal/engine/records"
+	"gofs/internal/fserr"
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/frame"
 	"gofs/internal/wire/ipc"
+	"gofs/internal/wire/listen"
 	"gofs/proto/gofspb"
 )
 
@@ -40,7 +42,7 @@ type Lookup func(job string) (user, dir string, found bool)
 
 // Serve makes server hand each job's map output to that job's user.
 func Serve(server *ipc.Server, lookup Lookup) {
-	server.HandleStream(magic, func(_ context.Context, conn net.Conn, r *bufio.Reader, peer auth.Peer) {
+	server.HandleStream(magic, auth.User, func(ctx context.Context, conn net.Conn, r *bufio.Reader, peer auth.Peer) {
 		var request gofspb.FetchRequest
 		_ = conn.SetReadDeadline(time.Now().Add(patience))
 		if frame.Read(r, &request) != nil {
@@ -48,6 +50,9 @@ func Serve(server *ipc.Server, lookup Lookup) {
 		}
 		// A reducer notices a failure of any write here, and tells the scheduler.
 		if err := send(conn, peer, &request, lookup); err != nil {
+			if errors.Is(err, fserr.Permission) {
+				listen.VisitOf(ctx).Refuse(peer, "fetch", err)
+			}
 			_ = frame.Write(conn, nil, &gofspb.FetchReply{Refusal: err.Error()})
 		}
 	})
@@ -56,8 +61,8 @@ func Serve(server *ipc.Server, lookup Lookup) {
 // send returns an error only if it has sent nothing.
 func send(conn net.Conn, peer auth.Peer, request *gofspb.FetchRequest, lookup Lookup) error {
 	user, dir, found := lookup(request.Job)
-	if !found || peer.Rank < auth.User || peer.Rank < auth.Owner && peer.User != user {
-		return fmt.Errorf("user %q has no job %q on this worker", peer.User, request.Job)
+	if !found || peer.Rank < auth.Owner && peer.User != user {
+		return fserr.New(fserr.Permission, "user %q has no job %q on this worker", peer.User, request.Job)
 	}
 	file, err := os.OpenInRoot(dir, FileName(request.Attempt))
 	if err != nil {

@@ -2,7 +2,6 @@ package shuffle
 
 import (
 	"errors"
-	"log/slog"
 	"net"
 	"path/filepath"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"gofs/internal/engine/records"
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/ipc"
+	"gofs/internal/wire/listen"
 	"gofs/proto/gofspb"
 )
 
@@ -25,7 +25,7 @@ func TestOnlyAJobsUserGetsItsMapOutput(t *testing.T) {
 		t.Fatal(err)
 	}
 	keys := auth.NewKeyring(auth.NewSecret())
-	server := ipc.NewServer(&auth.Gate{Keys: keys}, nil, slog.New(slog.DiscardHandler))
+	server := ipc.NewServer(&auth.Gate{Keys: keys}, nil, listen.NewPort("rpc", listen.Options{}))
 	Serve(server, func(job string) (string, string, bool) { return "alice", dir, job == "hers" })
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

@@ -18,7 +18,7 @@ func (c *call) identify() (auth.Peer, error) {
 	}
 	token, err := auth.ParseDelegation(text)
 	if err != nil {
-		return auth.Peer{}, err
+		return auth.Peer{}, web.Refuse(c.r, auth.Peer{}, err)
 	}
 	peer, err := c.node.Server.IdentifyBy(c.r, token)
 	// Of a reply with status 401, Java would show no reason.

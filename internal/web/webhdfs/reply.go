@@ -79,6 +79,8 @@ func classify(err error) (status int, class string) {
 		return http.StatusNotFound, ipc.ExceptionClass(kind)
 	case fserr.InvalidArgument, fserr.InvalidPath, fserr.Unsupported:
 		return http.StatusBadRequest, ipc.ExceptionClass(kind)
+	case fserr.Busy:
+		return http.StatusServiceUnavailable, ipc.ExceptionClass(kind)
 	default:
 		return http.StatusForbidden, ipc.ExceptionClass(kind)
 	}

@@ -105,10 +105,11 @@ func (s *Service) answer(c *call, peer auth.Peer) (err error) {
 	if err != nil {
 		return err
 	}
-	if peer, err = c.actor(peer); err != nil {
-		return err
+	actor, err := c.actor(peer)
+	if err != nil {
+		return web.Refuse(c.r, peer, err)
 	}
-	held, err := s.clients.Borrow(peer, s.options.Namenodes())
+	held, err := s.clients.Borrow(actor, s.options.Namenodes())
 	if err != nil {
 		return err
 	}

@@ -166,7 +166,7 @@ func (k *Keyring) StockPeer(conn net.Conn) Peer {
 	if onOneHost(conn) {
 		return SocketPeer(conn)
 	}
-	peer := Peer{Exposed: addrOf(conn.RemoteAddr())}
+	peer := Peer{Exposed: AddrOf(conn.RemoteAddr())}
 	if r, err := k.awaitRules(0); err == nil {
 		if _, trusted := r.network(peer.Exposed); trusted {
 			peer.Rank = Believed
@@ -176,11 +176,12 @@ func (k *Keyring) StockPeer(conn net.Conn) Peer {
 }
 
 func onOneHost(conn net.Conn) bool {
-	remote := addrOf(conn.RemoteAddr())
-	return remote.IsLoopback() || remote == addrOf(conn.LocalAddr())
+	remote := AddrOf(conn.RemoteAddr())
+	return remote.IsLoopback() || remote == AddrOf(conn.LocalAddr())
 }
 
-func addrOf(addr net.Addr) netip.Addr {
+// AddrOf returns the IP address of one end of a TCP connection.
+func AddrOf(addr net.Addr) netip.Addr {
 	tcp, _ := addr.(*net.TCPAddr)
 	return tcp.AddrPort().Addr().Unmap().WithZone("")
 }

@@ -89,6 +89,9 @@ func (c *Client) Forward(ctx context.Context, call *Call) (frame.Message, error)
 		ClientId: call.ClientID, CallId: &call.ID, Host: &call.Host,
 		TokenId: &grant.ID, IssuedMs: &grant.IssuedMs, ExpiresMs: &grant.ExpiresMs, HostId: &grant.Host,
 	}
+	if call.context != "" {
+		ctx = WithCallerContext(ctx, call.context)
+	}
 	reply := new(frame.Raw)
 	return reply, c.call(ctx, call.name, origin, &call.request, reply)
 }
@@ -96,6 +99,9 @@ func (c *Client) Forward(ctx context.Context, call *Call) (frame.Message, error)
 func (c *Client) call(ctx context.Context, name methodName, origin *hadooppb.Origin, request, reply frame.Message) error {
 	header := c.header(c.lastID.Add(1) & math.MaxInt32)
 	header.Origin = origin
+	if text, given := ctx.Value(callerContextKey{}).(string); given {
+		header.CallerContext = &hadooppb.CallHeader_CallerContext{Text: new(text)}
+	}
 	method := &hadooppb.MethodHeader{Method: &name.method, Protocol: &name.protocol, Version: new(int64(1))}
 	return c.retry(ctx, func(conn *clientConn, attempt int32) error {
 		header.RetryCount = &attempt

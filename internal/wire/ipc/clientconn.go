@@ -23,7 +23,7 @@ const (
 
 // probe tells a slow call from a stopped server. Any reply will do, so it works
 // against HDFS too, which does not know it.
-var probe = Method[hadooppb.Empty, hadooppb.Empty]{Protocol{Name: "gofs.Probe", Local: true}, "probe"}
+var probe = Method[hadooppb.Empty, hadooppb.Empty]{Protocol: Protocol{Name: "gofs.Probe", Local: true}, Name: "probe"}
 
 // clientConn is one connection of a [Client], shared by its calls.
 type clientConn struct {

@@ -21,6 +21,7 @@ const (
 	authSASL    = 0xDF
 	protobufRPC = 2
 
+	frameLengthSize = 4
 	// maxFrame is Hadoop's own limit on a call.
 	maxFrame = 128 << 20
 	// maxUserFrame is the limit for those who cannot submit a job's program.
@@ -44,38 +45,50 @@ const (
 var errHTTP = errors.New("that is an HTTP port; a namenode takes calls on its RPC port, usually 8020")
 
 func readFrame(r *bufio.Reader, limit int) ([]byte, error) {
-	prefix, err := r.Peek(4)
+	size, err := readFrameLength(r, limit)
 	if err != nil {
 		return nil, err
 	}
+	return readFrameBody(r, size)
+}
+
+func readFrameLength(r *bufio.Reader, limit int) (int, error) {
+	prefix, err := r.Peek(frameLengthSize)
+	if err != nil {
+		return 0, err
+	}
 	if string(prefix) == "HTTP" {
-		return nil, errHTTP
+		return 0, errHTTP
 	}
 	size := int64(binary.BigEndian.Uint32(prefix))
-	_, _ = r.Discard(4) // Peek has buffered it
+	_, _ = r.Discard(frameLengthSize) // Peek has buffered it
 	if size > int64(limit) {
-		return nil, fserr.New(fserr.InvalidArgument, "a frame of %d bytes is over the limit of %d", size, limit)
+		return 0, fserr.New(fserr.InvalidArgument, "a frame of %d bytes is over the limit of %d", size, limit)
 	}
+	return int(size), nil
+}
+
+func readFrameBody(r *bufio.Reader, size int) ([]byte, error) {
 	if size > trustedLength {
 		var grown bytes.Buffer
-		_, err := io.CopyN(&grown, r, size)
+		_, err := io.CopyN(&grown, r, int64(size))
 		return grown.Bytes(), err
 	}
 	buf := make([]byte, size)
-	_, err = io.ReadFull(r, buf)
+	_, err := io.ReadFull(r, buf)
 	return buf, err
 }
 
 // encodeFrame returns the messages as one frame.
 func encodeFrame(messages ...frame.Message) ([]byte, error) {
-	buf := make([]byte, 4, 256)
+	buf := make([]byte, frameLengthSize, 256)
 	for _, message := range messages {
 		var err error
 		if buf, err = frame.Append(buf, message); err != nil {
 			return nil, fmt.Errorf("encoding %T: %w", message, err)
 		}
 	}
-	binary.BigEndian.PutUint32(buf, uint32(len(buf)-4))
+	binary.BigEndian.PutUint32(buf, uint32(len(buf)-frameLengthSize))
 	return buf, nil
 }
 

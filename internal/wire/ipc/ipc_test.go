@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"log/slog"
 	"net"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/frame"
 	"gofs/internal/wire/ipc"
+	"gofs/internal/wire/listen"
 	"gofs/proto/hadooppb"
 )
 
@@ -29,11 +29,15 @@ var (
 )
 
 func startServer(t *testing.T, router ipc.Router, answer func(*ipc.Call, string) (string, error)) (addr string, stop func()) {
+	return serveOn(t, listen.NewPort("rpc", listen.Options{}), router, answer)
+}
+
+func serveOn(t *testing.T, port *listen.Port, router ipc.Router, answer func(*ipc.Call, string) (string, error)) (addr string, stop func()) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := ipc.NewServer(auth.NewGate(clusterKeys), router, slog.New(slog.DiscardHandler))
+	server := ipc.NewServer(auth.NewGate(clusterKeys), router, port)
 	for _, method := range []ipc.Method[text, text]{say, command} {
 		method.Handle(server, func(_ context.Context, call *ipc.Call, request *text) (*text, error) {
 			reply, err := answer(call, request.GetPath())

@@ -3,6 +3,7 @@ package ipc
 import (
 	"context"
 
+	"gofs/internal/audit"
 	"gofs/internal/fserr"
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/frame"
@@ -24,6 +25,8 @@ type Protocol struct {
 type Method[Request, Reply any] struct {
 	Protocol Protocol
 	Name     string
+	// Change says that every call belongs in the audit log, and not only a refused one.
+	Change bool
 }
 
 // Call is a request as the server sees it.
@@ -38,6 +41,7 @@ type Call struct {
 	Forwarded bool
 
 	name    methodName
+	context string // what the client says that it is doing
 	request frame.Raw
 }
 
@@ -65,6 +69,10 @@ func (m Method[Request, Reply]) Handle(server *Server, answer func(context.Conte
 				return nil, fserr.New(fserr.InvalidArgument, "malformed %s request: %v", m.Name, err)
 			}
 			reply, err := answer(ctx, call, request)
+			// A call is answered by one server however it was routed, so this is where to record it.
+			if m.Change || audit.ResultOf(err) == audit.Refused {
+				server.Audit(call, request, reply, err)
+			}
 			return any(reply).(frame.Message), err
 		},
 	}

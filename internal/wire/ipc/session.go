@@ -3,7 +3,6 @@ package ipc
 import (
 	"bufio"
 	"context"
-	"errors"
 	"io"
 	"net"
 	"sync"
@@ -11,9 +10,12 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"gofs/internal/audit"
+	"gofs/internal/config"
 	"gofs/internal/fserr"
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/frame"
+	"gofs/internal/wire/listen"
 	"gofs/proto/hadooppb"
 )
 
@@ -21,14 +23,21 @@ const (
 	greetingTimeout = 30 * time.Second
 	// lingerTimeout is how long a refused client gets to read the reason.
 	lingerTimeout = time.Second
-	// A connection's calls in flight weigh at most maxFrame, and further calls wait
+	// frameTimeout is how long a client may take over a call that it has begun to send.
+	frameTimeout = 5 * time.Minute
+	// A client's calls in flight weigh at most its budget, and further calls wait
 	// unread. Each weighs at least this much, which bounds their number to 4096.
-	minCallWeight = maxFrame / 4096
+	minCallWeight = listen.Budget / 4096
+	// budgetTimeout ends that wait, since the calls in flight may be waiting for later ones.
+	budgetTimeout = 30 * time.Second
 )
+
+var errOverBudget = fserr.New(fserr.Busy, "Too many calls: this client's earlier ones have filled its share of the node for %s", budgetTimeout)
 
 // session is the server's side of one connection.
 type session struct {
 	server *Server
+	visit  *listen.Visit
 	conn   net.Conn
 	r      *bufio.Reader
 	out    *sender
@@ -37,9 +46,13 @@ type session struct {
 func (s *session) run(ctx context.Context, peer auth.Peer) {
 	caller, err := s.greet(peer)
 	if err == nil {
+		peer, err = caller, s.visit.Recognize(caller)
+	}
+	if err == nil {
 		err = s.answerCalls(ctx, caller)
 	}
 	if fserr.KindOf(err) != fserr.Other {
+		s.visit.Refuse(peer, "connect", err)
 		s.refuse(err)
 	}
 }
@@ -88,6 +101,10 @@ func (s *session) readCall(limit int) (header *hadooppb.CallHeader, rest []byte,
 	if err != nil {
 		return nil, nil, err
 	}
+	return cutHeader(buf)
+}
+
+func cutHeader(buf []byte) (header *hadooppb.CallHeader, rest []byte, err error) {
 	header = new(hadooppb.CallHeader)
 	if rest, err = frame.Cut(buf, header); err != nil {
 		return nil, nil, fserr.New(fserr.InvalidArgument, "malformed call header: %v", err)
@@ -101,43 +118,85 @@ func (s *session) answerCalls(ctx context.Context, caller auth.Peer) error {
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 
-	host, _, _ := net.SplitHostPort(s.conn.RemoteAddr().String())
-	inFlight, limit := semaphore.NewWeighted(maxFrame), maxUserFrame
+	host, budget, idle := s.visit.From(), s.visit.Budget(), config.RPCIdleTimeout.Get(s.server.port.Settings)
+	limit := maxUserFrame
 	if caller.Rank >= auth.Owner {
 		limit = maxFrame
 	}
 	for {
-		header, rest, err := s.readCall(limit)
+		s.await(caller, frameLengthSize, idle)
+		size, err := readFrameLength(s.r, limit)
 		if err != nil {
 			return err
 		}
-		if header.GetCallId() == pingCallID {
+		weight := int64(max(size, minCallWeight))
+		if err := spend(ctx, budget, weight); err != nil {
+			return err
+		}
+		s.await(caller, size, min(idle, frameTimeout))
+		header, call, err := s.takeCall(size, caller, host)
+		if call == nil {
+			budget.Release(weight)
+			if err != nil {
+				return err
+			}
 			continue
 		}
-		call, err := parseCall(header, rest, caller, host)
-		if err == nil && call.Forwarded { // else dispatch checks it
-			err = s.server.gate.Keys.Check(caller)
-		}
-		if err != nil {
-			return err
-		}
-		weight := int64(max(len(rest), minCallWeight))
-		if err := inFlight.Acquire(ctx, weight); err != nil {
-			return err
-		}
 		calls.Go(func() {
+			defer budget.Release(weight)
 			reply, err := s.server.dispatch(ctx, call)
 			if err != nil && ctx.Err() != nil {
 				err = fserr.New(fserr.Standby, "the node at %s is stopping", s.conn.LocalAddr())
 			}
 			s.reply(header, reply, err)
-			inFlight.Release(weight)
 		})
 	}
 }
 
+// await gives a client some time to send its next bytes. A node has any, since a
+// job lasts on a worker for as long as the scheduler's connection does.
+func (s *session) await(caller auth.Peer, bytes int, patience time.Duration) {
+	if caller.Rank < auth.Node && s.r.Buffered() < bytes {
+		_ = s.conn.SetReadDeadline(time.Now().Add(patience))
+	}
+}
+
+func spend(ctx context.Context, budget *semaphore.Weighted, weight int64) error {
+	if budget.TryAcquire(weight) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, budgetTimeout, errOverBudget)
+	defer cancel()
+	if budget.Acquire(ctx, weight) != nil {
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// takeCall reads the body of a frame. For a ping it returns no call and no error.
+func (s *session) takeCall(size int, caller auth.Peer, host string) (*hadooppb.CallHeader, *Call, error) {
+	buf, err := readFrameBody(s.r, size)
+	if err != nil {
+		return nil, nil, err
+	}
+	header, rest, err := cutHeader(buf)
+	if err != nil || header.GetCallId() == pingCallID {
+		return nil, nil, err
+	}
+	call, err := parseCall(header, rest, caller, host)
+	if err == nil && call.Forwarded { // else dispatch checks it
+		err = s.server.gate.Keys.Check(caller)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return header, call, nil
+}
+
 func parseCall(header *hadooppb.CallHeader, rest []byte, caller auth.Peer, host string) (*Call, error) {
 	call := &Call{Caller: caller, Host: host, ClientID: header.ClientId, ID: header.GetCallId()}
+	call.context = header.CallerContext.GetText()
+	call.context = call.context[:min(len(call.context), maxCallerContext)]
 	var method hadooppb.MethodHeader
 	rest, err := frame.Cut(rest, &method)
 	if err == nil {
@@ -180,11 +239,10 @@ func (s *session) reply(call *hadooppb.CallHeader, reply frame.Message, err erro
 
 // refuse tells the client why the connection ends.
 func (s *session) refuse(cause error) {
-	s.server.log.Debug("connection refused", "from", s.conn.RemoteAddr(), "error", cause)
 	header := replyHeader(invalidCallID)
 	describeError(header, cause)
 	header.Outcome, header.Detail = hadooppb.ReplyHeader_FATAL.Enum(), new(int32(detailBadHeader))
-	if errors.Is(cause, fserr.Permission) || errors.Is(cause, fserr.BadToken) {
+	if audit.ResultOf(cause) == audit.Refused {
 		*header.Detail = detailUnauthorized
 	}
 	_ = s.conn.SetReadDeadline(time.Now().Add(lingerTimeout))

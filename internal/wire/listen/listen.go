@@ -1,14 +1,15 @@
-// Package listen runs the accept loop that every port of a node shares.
+// Package listen holds what every port of a node shares: the accept loop, the
+// limits on connections, and the way to the audit log.
 package listen
 
 import (
 	"bufio"
 	"context"
-	"log/slog"
 	"net"
 	"sync"
 	"time"
 
+	"gofs/internal/audit"
 	"gofs/internal/wire/auth"
 )
 
@@ -21,8 +22,8 @@ const (
 
 // Serve passes each connection that gate admits to handle, on a goroutine of
 // its own, and closes it afterwards. When ctx ends it closes the listener and
-// every connection, and waits for the handlers.
-func Serve(ctx context.Context, listener net.Listener, gate *auth.Gate, log *slog.Logger,
+// every connection, and waits for the handlers, which find their [Visit] in ctx.
+func (p *Port) Serve(ctx context.Context, listener net.Listener, gate *auth.Gate,
 	handle func(ctx context.Context, conn net.Conn, r *bufio.Reader, peer auth.Peer),
 ) {
 	var handlers sync.WaitGroup
@@ -34,18 +35,22 @@ func Serve(ctx context.Context, listener net.Listener, gate *auth.Gate, log *slo
 			if ctx.Err() != nil {
 				return
 			}
-			log.Warn("cannot accept a connection", "error", err)
+			p.Log.Warn("cannot accept a connection", "error", err)
 			time.Sleep(acceptPause)
 			continue
 		}
+		visit := p.Enter(conn)
 		handlers.Go(func() {
+			defer visit.End()
 			defer closeWhenDone(ctx, conn.Close)()
 			in, err := gate.Admit(conn)
 			if err != nil {
-				log.Debug("connection not admitted", "from", conn.RemoteAddr(), "error", err)
+				if audit.ResultOf(err) == audit.Refused {
+					visit.Refuse(auth.Peer{}, "connect", err)
+				}
 				return
 			}
-			ctx, hangUp := context.WithCancel(ctx)
+			ctx, hangUp := context.WithCancel(context.WithValue(ctx, visitKey{}, visit))
 			defer hangUp()
 			if in.Peer.Grant != (auth.Grant{}) || in.Peer.Exposed.IsValid() {
 				go closeWhenBarred(ctx, gate.Keys, in)

@@ -22,7 +22,7 @@ var (
 // NoSuchProtocol.
 var (
 	BeginUpload   = method[gofspb.BeginUploadRequest, gofspb.BeginUploadReply](files, "beginUpload")
-	PublishUpload = method[gofspb.PublishUploadRequest, hadooppb.Empty](files, "publishUpload")
+	PublishUpload = change[gofspb.PublishUploadRequest, hadooppb.Empty](files, "publishUpload")
 	AbortUpload   = method[gofspb.AbortUploadRequest, hadooppb.Empty](files, "abortUpload")
 	MakeHome      = method[hadooppb.Empty, hadooppb.Empty](files, "makeHome")
 	// ListDatanodes is the leader's ClusterStatus, once it has heard from datanodes.
@@ -32,27 +32,27 @@ var (
 // Looking at the cluster and changing its shape.
 var (
 	ClusterStatus  = method[hadooppb.Empty, gofspb.ClusterStatus](status, "clusterStatus")
-	AddNamenode    = method[gofspb.Namenode, hadooppb.Empty](admin, "addNamenode")
-	RemoveNamenode = method[gofspb.Namenode, hadooppb.Empty](admin, "removeNamenode")
+	AddNamenode    = change[gofspb.Namenode, hadooppb.Empty](admin, "addNamenode")
+	RemoveNamenode = change[gofspb.Namenode, hadooppb.Empty](admin, "removeNamenode")
 	// LeaderStatus is ClusterStatus as the leader sees it.
 	LeaderStatus    = method[hadooppb.Empty, gofspb.ClusterStatus](admin, "leaderStatus")
-	ChangeDatanode  = method[gofspb.DatanodeChange, hadooppb.Empty](admin, "changeDatanode")
+	ChangeDatanode  = change[gofspb.DatanodeChange, hadooppb.Empty](admin, "changeDatanode")
 	CountDependents = method[gofspb.Datanode, gofspb.Dependents](admin, "countDependents")
-	Balance         = method[gofspb.BalanceRequest, gofspb.BalanceReply](admin, "balance")
+	Balance         = change[gofspb.BalanceRequest, gofspb.BalanceReply](admin, "balance")
 )
 
 // Who gets in.
 var (
-	CreateToken  = method[gofspb.TokenRequest, gofspb.TokenReply](admin, "createToken")
+	CreateToken  = change[gofspb.TokenRequest, gofspb.TokenReply](admin, "createToken")
 	ListGrants   = method[hadooppb.Empty, gofspb.Grants](admin, "listGrants")
-	Revoke       = method[gofspb.RevokeRequest, hadooppb.Empty](admin, "revoke")
-	ChangePolicy = method[gofspb.PolicyChange, hadooppb.Empty](admin, "changePolicy")
+	Revoke       = change[gofspb.RevokeRequest, hadooppb.Empty](admin, "revoke")
+	ChangePolicy = change[gofspb.PolicyChange, hadooppb.Empty](admin, "changePolicy")
 	GetAuthority = method[hadooppb.Empty, gofspb.AuthorityCertificate](status, "getAuthority")
 	// SignIn returns a short-lived token of the caller's own, which ends with the caller's.
-	SignIn = method[hadooppb.Empty, gofspb.TokenReply](session, "signIn")
+	SignIn = change[hadooppb.Empty, gofspb.TokenReply](session, "signIn")
 	// Join takes a join secret and nothing else, and RenewCertificate a host's present certificate.
-	Join             = method[gofspb.CertificateRequest, gofspb.CertificateReply](joining, "join")
-	RenewCertificate = method[gofspb.CertificateRequest, gofspb.CertificateReply](admin, "renewCertificate")
+	Join             = change[gofspb.CertificateRequest, gofspb.CertificateReply](joining, "join")
+	RenewCertificate = change[gofspb.CertificateRequest, gofspb.CertificateReply](admin, "renewCertificate")
 )
 
 // BackupStream opens a connection on which the leader sends a backup of the

@@ -12,6 +12,12 @@ func method[Request, Reply any](protocol ipc.Protocol, name string) ipc.Method[R
 	return ipc.Method[Request, Reply]{Protocol: protocol, Name: name}
 }
 
+// change declares a method whose every call goes into the audit log. The steps of
+// a write do not: the call that gives the file its name, or opens it, stands for them.
+func change[Request, Reply any](protocol ipc.Protocol, name string) ipc.Method[Request, Reply] {
+	return ipc.Method[Request, Reply]{Protocol: protocol, Name: name, Change: true}
+}
+
 var (
 	// Client is Hadoop's protocol between clients and namenodes.
 	Client = ipc.Protocol{Name: ipc.ClientProtocol, Rank: auth.Believed}
@@ -36,31 +42,31 @@ var (
 
 // Changing the namespace.
 var (
-	Mkdirs         = method[hadooppb.MkdirsRequest, hadooppb.BoolReply](Client, "mkdirs")
-	Rename         = method[hadooppb.RenameRequest, hadooppb.BoolReply](Client, "rename")
-	Rename2        = method[hadooppb.Rename2Request, hadooppb.Empty](Client, "rename2")
-	Delete         = method[hadooppb.DeleteRequest, hadooppb.BoolReply](Client, "delete")
-	SetPermission  = method[hadooppb.SetPermissionRequest, hadooppb.Empty](Client, "setPermission")
-	SetOwner       = method[hadooppb.SetOwnerRequest, hadooppb.Empty](Client, "setOwner")
-	SetTimes       = method[hadooppb.SetTimesRequest, hadooppb.Empty](Client, "setTimes")
-	SetReplication = method[hadooppb.SetReplicationRequest, hadooppb.BoolReply](Client, "setReplication")
-	Truncate       = method[hadooppb.TruncateRequest, hadooppb.BoolReply](Client, "truncate")
-	Concat         = method[hadooppb.ConcatRequest, hadooppb.Empty](Client, "concat")
+	Mkdirs         = change[hadooppb.MkdirsRequest, hadooppb.BoolReply](Client, "mkdirs")
+	Rename         = change[hadooppb.RenameRequest, hadooppb.BoolReply](Client, "rename")
+	Rename2        = change[hadooppb.Rename2Request, hadooppb.Empty](Client, "rename2")
+	Delete         = change[hadooppb.DeleteRequest, hadooppb.BoolReply](Client, "delete")
+	SetPermission  = change[hadooppb.SetPermissionRequest, hadooppb.Empty](Client, "setPermission")
+	SetOwner       = change[hadooppb.SetOwnerRequest, hadooppb.Empty](Client, "setOwner")
+	SetTimes       = change[hadooppb.SetTimesRequest, hadooppb.Empty](Client, "setTimes")
+	SetReplication = change[hadooppb.SetReplicationRequest, hadooppb.BoolReply](Client, "setReplication")
+	Truncate       = change[hadooppb.TruncateRequest, hadooppb.BoolReply](Client, "truncate")
+	Concat         = change[hadooppb.ConcatRequest, hadooppb.Empty](Client, "concat")
 )
 
 // Quotas, access control lists and extended attributes.
 var (
-	SetQuota         = method[hadooppb.SetQuotaRequest, hadooppb.Empty](Client, "setQuota")
+	SetQuota         = change[hadooppb.SetQuotaRequest, hadooppb.Empty](Client, "setQuota")
 	GetACLStatus     = method[hadooppb.PathRequest, hadooppb.AclStatusReply](Client, "getAclStatus")
-	SetACL           = method[hadooppb.AclRequest, hadooppb.Empty](Client, "setAcl")
-	ModifyACLEntries = method[hadooppb.AclRequest, hadooppb.Empty](Client, "modifyAclEntries")
-	RemoveACLEntries = method[hadooppb.AclRequest, hadooppb.Empty](Client, "removeAclEntries")
-	RemoveDefaultACL = method[hadooppb.AclRequest, hadooppb.Empty](Client, "removeDefaultAcl")
-	RemoveACL        = method[hadooppb.AclRequest, hadooppb.Empty](Client, "removeAcl")
+	SetACL           = change[hadooppb.AclRequest, hadooppb.Empty](Client, "setAcl")
+	ModifyACLEntries = change[hadooppb.AclRequest, hadooppb.Empty](Client, "modifyAclEntries")
+	RemoveACLEntries = change[hadooppb.AclRequest, hadooppb.Empty](Client, "removeAclEntries")
+	RemoveDefaultACL = change[hadooppb.AclRequest, hadooppb.Empty](Client, "removeDefaultAcl")
+	RemoveACL        = change[hadooppb.AclRequest, hadooppb.Empty](Client, "removeAcl")
 	GetXattrs        = method[hadooppb.XattrsRequest, hadooppb.XattrsReply](Client, "getXAttrs")
 	ListXattrs       = method[hadooppb.PathRequest, hadooppb.XattrsReply](Client, "listXAttrs")
-	SetXattr         = method[hadooppb.XattrRequest, hadooppb.Empty](Client, "setXAttr")
-	RemoveXattr      = method[hadooppb.XattrRequest, hadooppb.Empty](Client, "removeXAttr")
+	SetXattr         = change[hadooppb.XattrRequest, hadooppb.Empty](Client, "setXAttr")
+	RemoveXattr      = change[hadooppb.XattrRequest, hadooppb.Empty](Client, "removeXAttr")
 )
 
 // SetErasureCodingPolicy is called by MapReduce, to ask for plain replicas.
@@ -68,14 +74,14 @@ var SetErasureCodingPolicy = method[hadooppb.ErasureCodeRequest, hadooppb.Empty]
 
 // Writing a file.
 var (
-	Create                 = method[hadooppb.CreateRequest, hadooppb.StatusReply](Client, "create")
-	Append                 = method[hadooppb.AppendRequest, hadooppb.AppendReply](Client, "append")
+	Create                 = change[hadooppb.CreateRequest, hadooppb.StatusReply](Client, "create")
+	Append                 = change[hadooppb.AppendRequest, hadooppb.AppendReply](Client, "append")
 	AddBlock               = method[hadooppb.AddBlockRequest, hadooppb.BlockReply](Client, "addBlock")
 	AbandonBlock           = method[hadooppb.AbandonBlockRequest, hadooppb.Empty](Client, "abandonBlock")
 	Fsync                  = method[hadooppb.FsyncRequest, hadooppb.Empty](Client, "fsync")
 	Complete               = method[hadooppb.CompleteRequest, hadooppb.BoolReply](Client, "complete")
 	RenewLease             = method[hadooppb.RenewLeaseRequest, hadooppb.Empty](Client, "renewLease")
-	RecoverLease           = method[hadooppb.RecoverLeaseRequest, hadooppb.BoolReply](Client, "recoverLease")
+	RecoverLease           = change[hadooppb.RecoverLeaseRequest, hadooppb.BoolReply](Client, "recoverLease")
 	UpdateBlockForPipeline = method[hadooppb.NewStampRequest, hadooppb.BlockReply](Client, "updateBlockForPipeline")
 	UpdatePipeline         = method[hadooppb.UpdatePipelineRequest, hadooppb.Empty](Client, "updatePipeline")
 	GetAdditionalDatanode  = method[hadooppb.AdditionalDatanodeRequest, hadooppb.BlockReply](Client, "getAdditionalDatanode")

@@ -15,9 +15,9 @@ var (
 
 // From a job's submitter to the scheduler.
 var (
-	SubmitJob   = method[gofspb.SubmitJobRequest, hadooppb.Empty](jobs, "submitJob")
+	SubmitJob   = change[gofspb.SubmitJobRequest, hadooppb.Empty](jobs, "submitJob")
 	WatchJob    = method[gofspb.WatchJobRequest, gofspb.JobStatus](jobs, "watchJob")
-	KillJob     = method[gofspb.JobRequest, gofspb.JobStatus](jobs, "killJob")
+	KillJob     = change[gofspb.JobRequest, gofspb.JobStatus](jobs, "killJob")
 	ReportJob   = method[gofspb.JobReport, gofspb.JobStatus](jobs, "reportJob")
 	ListJobs    = method[gofspb.ListJobsRequest, gofspb.JobRecords](jobs, "listJobs")
 	GetJob      = method[gofspb.JobRequest, gofspb.JobRecord](jobs, "getJob")
