@@ -4,6 +4,7 @@ package interop
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -13,12 +14,13 @@ import (
 )
 
 func TestReleaseArchive(t *testing.T) {
-	m := harness.New(t).With("MAKEFLAGS=")
+	m := harness.New(t)
 	checkout, err := filepath.Abs("..")
 	check(t, err)
 	run := func(program string, args ...string) string { return m.MustFinish(m.Tool(program, args...)).Stdout }
 	platform := runtime.GOOS + "/" + runtime.GOARCH
-	run("make", "-C", checkout, "dist", "DIST="+m.Dir, "PLATFORMS="+platform)
+	// With an empty build cache this can outlast the machine's patience with a command.
+	m.MustFinish(exec.CommandContext(t.Context(), "make", "-C", checkout, "dist", "DIST="+m.Dir, "PLATFORMS="+platform))
 
 	archive, verified := strings.CutSuffix(run("sha256sum", "--check", "--strict", "SHA256SUMS"), ": OK\n")
 	if !verified {
