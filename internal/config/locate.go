@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"gofs/internal/wire/auth"
 )
@@ -167,7 +168,7 @@ func withPort(addr string) (string, error) {
 		host, port, err = net.SplitHostPort(addr + ":" + NamenodeRPCPort)
 	}
 	number, _ := strconv.ParseUint(port, 10, 64) // 0 if it is no number
-	if err != nil || host == "" || number < 1 || number > 65535 {
+	if err != nil || host == "" || strings.ContainsFunc(host, unicode.IsSpace) || number < 1 || number > 65535 {
 		return "", errors.New("expected a namenode's address, such as hdfs://host:8020")
 	}
 	return net.JoinHostPort(host, port), nil

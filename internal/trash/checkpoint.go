@@ -89,7 +89,7 @@ func parseStamp(name string) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	made, err := time.Parse(stampLayout, stamp)
-	return made, err == nil
+	return made, err == nil && made.Format(stampLayout) == stamp // Parse also takes a fraction or a sign
 }
 
 // earlier returns the earlier of two times, of which a zero one means never.

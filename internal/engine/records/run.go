@@ -50,16 +50,26 @@ func appendRecord(buf, key, value []byte) []byte {
 	return append(append(buf, key...), value...)
 }
 
+// cutRecord returns a nil key unless buf starts with a whole record.
 func cutRecord(buf []byte) (key, value, rest []byte) {
+	if len(buf) < 2 {
+		return nil, nil, nil
+	}
 	keySize, valueSize, start := uint64(buf[0]), uint64(buf[1]), uint64(2)
 	if keySize|valueSize >= 0x80 {
 		var n, m int
 		keySize, n = binary.Uvarint(buf)
-		valueSize, m = binary.Uvarint(buf[n:])
+		valueSize, m = binary.Uvarint(buf[max(n, 0):])
+		if min(n, m) <= 0 || max(keySize, valueSize) > MaxSize {
+			return nil, nil, nil
+		}
 		start = uint64(n + m)
 	}
 	middle := start + keySize
 	end := middle + valueSize
+	if end > uint64(len(buf)) {
+		return nil, nil, nil
+	}
 	return buf[start:middle:middle], buf[middle:end:end], buf[end:]
 }
 
@@ -126,8 +136,10 @@ func (r *runReader) Next() (key, value []byte, ok bool) {
 			return nil, nil, false
 		}
 	}
-	key, value, r.rest = cutRecord(r.rest)
-	return key, value, true
+	if key, value, r.rest = cutRecord(r.rest); key == nil {
+		r.err, r.ended = errDamaged, true
+	}
+	return key, value, key != nil
 }
 
 func (r *runReader) readBlock() error {

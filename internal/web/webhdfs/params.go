@@ -3,6 +3,7 @@ package webhdfs
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"net/url"
 	"slices"
@@ -44,9 +45,9 @@ func parseParams(rawQuery string) (params, error) {
 		return params{}, badRequest("malformed parameters: " + err.Error())
 	}
 	q := parser{query: url.Values{}}
-	for name, values := range given {
-		name = strings.ToLower(name)
-		q.query[name] = append(q.query[name], values...)
+	for _, spelled := range slices.Sorted(maps.Keys(given)) { // so that of op and OP the same one counts each time
+		name := strings.ToLower(spelled)
+		q.query[name] = append(q.query[name], given[spelled]...)
 	}
 	p := params{
 		query: q.query, op: strings.ToUpper(q.query.Get("op")),
