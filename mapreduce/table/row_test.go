@@ -8,14 +8,15 @@ import (
 	"pgregory.net/rapid"
 )
 
+func fieldsOf(row *Row) (fields []string) {
+	for i := range row.columns {
+		fields = append(fields, string(row.Field(i)))
+	}
+	return fields
+}
+
 // Whole files are tested with the jobs that read them, in package mapreduce.
 func TestTheFastPathAgreesWithTheGeneralOne(t *testing.T) {
-	fieldsOf := func(row *Row) (fields []string) {
-		for i := range row.columns {
-			fields = append(fields, string(row.Field(i)))
-		}
-		return fields
-	}
 	rapid.Check(t, func(t *rapid.T) {
 		separator := rapid.SampledFrom(separatorsFor("auto")).Draw(t, "separator")
 		cell := rapid.SampledFrom([]string{"", "a", "0123456789", "0123456789abcdefghij", " b ", `"c"`, "梨", "\xac\x89\xa0\xbb", "-\x08!:"})

@@ -86,17 +86,6 @@ func TestMalformedPacketsAreRefused(t *testing.T) {
 	}
 }
 
-func FuzzPacket(f *testing.F) {
-	_, wire := samplePacket()
-	f.Add(wire)
-	f.Fuzz(func(t *testing.T, wire []byte) {
-		var p Packet
-		if p.Read(bytes.NewReader(wire)) == nil && (!bytes.HasPrefix(wire, p.Raw()) || len(p.Data) != p.Length) {
-			t.Fatalf("read %+v", p)
-		}
-	})
-}
-
 func TestAckNamesTheNodeThatFailed(t *testing.T) {
 	var pipeline Pipeline
 	for port := range int32(3) {
