@@ -78,7 +78,9 @@ func (tg target) doors() (doors []door) {
 	for _, node := range tg.Namenodes {
 		doors = append(doors,
 			callDoor(node, rpc.GetBlockLocations, locationsRequest()),
-			callDoor(node, rpc.SubmitJob, &gofspb.SubmitJobRequest{}),
+			callDoor(node, rpc.SubmitJob, &gofspb.SubmitJobRequest{
+				Spec: &gofspb.JobSpec{Id: "job_door", Name: "streaming", Output: "/"},
+			}),
 			callDoor(node, rpc.Report, &gofspb.Report{}),
 			door{name: node.Name + " raft", try: func(ctx context.Context, v visitor) error { return askForVote(ctx, node, v) }})
 	}
@@ -201,7 +203,8 @@ func tryAsAnotherUser(t *testing.T, m *harness.Machine, tg target) {
 	for _, cmd := range []*exec.Cmd{
 		m.Command("-cat", privateFile),
 		m.With("HADOOP_USER_NAME="+tg.Owner).Command("-cat", privateFile),
-		m.Command("jar", "ordercount", "/public", "/open/output"),
+		m.Command("jar", "ordercount", privateFile, "/open/output"),
+		m.Command("jar", "streaming", "-input", "/public", "-output", "/open/output", "-mapper", "cat"),
 	} {
 		expectText(t, m.Finish(asNobody(cmd)).Stderr, "Permission denied")
 	}

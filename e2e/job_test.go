@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -32,10 +33,18 @@ type gatedJob struct {
 	stderr strings.Builder
 }
 
+// openDir returns a directory in which tasks can write, whichever account they have.
+func openDir(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	check(t, errors.Join(os.Chmod(filepath.Dir(dir), 0o711), os.Chmod(dir, 0o777)))
+	return dir
+}
+
 func startGated(t *testing.T, m *harness.Machine, output string) *gatedJob {
 	t.Helper()
 	check(t, os.WriteFile(filepath.Join(m.Dir, "gate"), []byte(gate), 0o755))
-	j := &gatedJob{t: t, dir: t.TempDir()}
+	j := &gatedJob{t: t, dir: openDir(t)}
 	j.cmd = m.Command("jar", "streaming", "-D", "mapreduce.input.fileinputformat.split.maxsize=100", "-files", "gate",
 		"-input", "/in", "-output", output, "-mapper", "./gate "+j.dir+" map", "-reducer", "./gate "+j.dir+" reduce")
 	j.cmd.Stderr = &j.stderr

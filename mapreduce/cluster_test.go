@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,12 +22,13 @@ import (
 	"gofs/internal/testcluster"
 	"gofs/mapreduce"
 	"gofs/mapreduce/jobs"
+	"gofs/mapreduce/streaming"
 	"gofs/namenode"
 )
 
 // The workers of these tests start this test binary as their task process.
 func TestMain(m *testing.M) {
-	all := testJobs
+	all := append(slices.Clone(testJobs), streaming.Job())
 	for _, builtin := range jobs.All() {
 		all = append(all, builtin.Job)
 	}
@@ -53,13 +55,15 @@ func startCluster(t *testing.T, options testcluster.Options) *cluster {
 	var workers sync.WaitGroup
 	t.Cleanup(workers.Wait)
 	options.OnNamenode = func(tc *testcluster.Cluster, nn *namenode.Server) {
-		nn.WhileLeading(scheduler.New(scheduler.Options{IPC: nn.IPC(), Addr: nn.Addr(), Keys: tc.Keys(), Log: log}).Lead)
+		builtins := append(jobs.Names(), troubled.Name, numbers.Name, latest.Name, offsets.Name, hog.Name)
+		nn.WhileLeading(scheduler.New(scheduler.Options{IPC: nn.IPC(), Addr: nn.Addr(), Keys: tc.Keys(), Log: log, Builtins: builtins}).Lead)
 	}
 	options.OnDatanode = func(tc *testcluster.Cluster, dn *datanode.Server) {
-		node := dn.Node()
+		node, settings := dn.Node(), config.Config{config.TaskSlots.Name: "2"}
+		maps.Copy(settings, tc.Settings())
 		w, err := worker.New(worker.Options{
 			IPC: dn.IPC(), Node: node, Dir: filepath.Join(c.scratch, node.Id), Namenodes: tc.Addrs,
-			Keys: tc.Keys(), Settings: config.Config{config.TaskSlots.Name: "2"}, Log: log,
+			Keys: tc.Keys(), Settings: settings, Log: log,
 		})
 		if err != nil {
 			t.Fatal(err)

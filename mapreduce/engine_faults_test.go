@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"gofs/internal/config"
 	"gofs/internal/engine/scheduler"
 	"gofs/internal/engine/staging"
 	"gofs/internal/engine/submit"
@@ -27,8 +28,10 @@ import (
 	"gofs/proto/gofspb"
 )
 
-func (c *cluster) scheduler() *ipc.Client {
-	client := ipc.NewClient(ipc.ClientConfig{Addrs: c.Addrs(), Credential: c.Config().Credential, Patience: math.MaxInt64 / 2})
+func (c *cluster) scheduler() *ipc.Client { return c.dial(c.Config()) }
+
+func (c *cluster) dial(user config.Cluster) *ipc.Client {
+	client := ipc.NewClient(ipc.ClientConfig{Addrs: user.Addrs, Credential: user.Credential, Patience: math.MaxInt64 / 2})
 	c.t.Cleanup(client.Close)
 	return client
 }

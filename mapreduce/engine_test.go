@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,11 +12,8 @@ import (
 	"time"
 
 	"gofs/client"
-	"gofs/internal/config"
-	"gofs/internal/engine/submit"
 	"gofs/internal/testcluster"
 	"gofs/internal/testcluster/wait"
-	"gofs/internal/wire/auth"
 	"gofs/mapreduce"
 )
 
@@ -268,10 +264,4 @@ func TestJobsRunAsTheirSubmitter(t *testing.T) {
 
 	request.Inputs, request.Output = []string{private}, "/user/alice/second"
 	c.wantFailure(c.submit(ctx, request), private, "Permission denied")
-
-	request.Inputs = []string{public}
-	asUser := config.Cluster{Addrs: c.Addrs(), Credential: c.Keys().CredentialFor(auth.Peer{User: "alice"}, time.Hour)}
-	if _, err := submit.Run(ctx, asUser, request); !errors.Is(err, fs.ErrPermission) {
-		t.Errorf("one who is not the owner submits a job: %v", err)
-	}
 }

@@ -17,6 +17,7 @@ import (
 	"gofs/internal/trash"
 	"gofs/internal/web/console"
 	"gofs/internal/web/webhdfs"
+	"gofs/mapreduce/jobs"
 	"gofs/namenode"
 )
 
@@ -121,8 +122,9 @@ func runNamenode(ctx context.Context, o namenode.Options) error {
 	rest := webhdfs.Add(webhdfs.Options{Server: server.HTTP(), Keys: o.Keys, Settings: o.Settings, Namenodes: func() []string { return self }})
 	defer rest.Close()
 	defer console.Add(console.Options{Server: server.HTTP(), Keys: o.Keys, Settings: o.Settings, Addr: self[0], Status: server.Status}).Close()
-	jobs := scheduler.New(scheduler.Options{IPC: server.IPC(), Addr: server.Addr(), Keys: o.Keys, Settings: o.Settings, Log: o.Log})
-	server.WhileLeading(jobs.Lead)
+	server.WhileLeading(scheduler.New(scheduler.Options{
+		IPC: server.IPC(), Addr: server.Addr(), Keys: o.Keys, Settings: o.Settings, Log: o.Log, Builtins: jobs.Names(),
+	}).Lead)
 	server.WhileLeading(func(ctx context.Context, _ uint64) {
 		if err := emptyTrash(ctx, o); err != nil && ctx.Err() == nil {
 			o.Log.Error("the trash is not being emptied", "error", err)

@@ -1,7 +1,10 @@
 package config
 
 import (
+	"errors"
 	"fmt"
+	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -49,9 +52,37 @@ var (
 		"Whether a table job skips and counts the lines that are not records, rather than fail.")
 )
 
-// TaskSlots is read by workers.
-var TaskSlots = declare("gofs.worker.slots", "0", integer(0, 4096),
-	"Tasks that a worker runs at once; 0 is one for each CPU.")
+// Settings that workers read.
+var (
+	TaskSlots = declare("gofs.worker.slots", "0", integer(0, 4096),
+		"Tasks that a worker runs at once; 0 is one for each CPU.")
+	TaskAccount = declare("gofs.worker.task.user", "nobody", text,
+		"The account under which a worker that is root runs users' own code.")
+	TaskGroups = declare("gofs.worker.task.groups", "1879048192-2130706431", idRange,
+		"Unused group IDs, of which each such job draws one at random to keep the others out. The more there are, the less likely two jobs draw the same.")
+	TaskDir = declare("gofs.worker.task.dir", "/var/tmp", absolutePath,
+		"Where such jobs have their programs and scratch files. The account must be able to reach it, and to run programs from it.")
+)
+
+// IDRange is the IDs from First to Last, with both.
+type IDRange struct{ First, Last uint32 }
+
+func idRange(value string) (IDRange, error) {
+	from, to, _ := strings.Cut(value, "-")
+	first, badFirst := integer(1, math.MaxInt32)(from)
+	last, badLast := integer(first, math.MaxInt32)(to)
+	if badFirst != nil || badLast != nil {
+		return IDRange{}, errors.New("expected a range of IDs above 0, such as 40000-59999")
+	}
+	return IDRange{uint32(first), uint32(last)}, nil
+}
+
+func absolutePath(value string) (string, error) {
+	if !filepath.IsAbs(value) {
+		return "", errors.New("expected an absolute path")
+	}
+	return value, nil
+}
 
 func oneOf(choices ...string) func(string) (string, error) {
 	return func(value string) (string, error) {

@@ -24,6 +24,15 @@ func All() []Builtin {
 	return []Builtin{orderCount(), wordCount(), musicCount(), dailyAccess(), accessSort(), maxTemp(), orderJoin(), sortLines()}
 }
 
+// Names returns the names of the built-in jobs. Any user may run them, so none
+// may let a setting choose a command or a local file.
+func Names() (names []string) {
+	for _, job := range All() {
+		names = append(names, job.Name)
+	}
+	return names
+}
+
 // Find returns the job with a name or alias.
 func Find(name string) (job Builtin, found bool) {
 	for _, job := range All() {

@@ -67,7 +67,7 @@ func findProgram(name, dir string, env []string) (string, error) {
 	if i := slices.IndexFunc(candidates, isFile); i >= 0 {
 		return candidates[i], nil
 	}
-	return "", fmt.Errorf("the worker has no program %q; a script of your own must be sent with -file", name)
+	return "", fmt.Errorf("the worker has no program %q that the task can reach; a script of your own must be sent with -file", name)
 }
 
 func isFile(name string) bool {

@@ -73,7 +73,7 @@ func (x JobStatus_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use JobStatus_State.Descriptor instead.
 func (JobStatus_State) EnumDescriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{5, 0}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{7, 0}
 }
 
 type Timeline_Attempt_Outcome int32
@@ -128,7 +128,7 @@ func (x Timeline_Attempt_Outcome) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Timeline_Attempt_Outcome.Descriptor instead.
 func (Timeline_Attempt_Outcome) EnumDescriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{10, 0, 0}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{12, 0, 0}
 }
 
 // What a job is, apart from its input.
@@ -144,12 +144,18 @@ type JobSpec struct {
 	PartSuffix string                 `protobuf:"bytes,8,opt,name=part_suffix,json=partSuffix,proto3" json:"part_suffix,omitempty"`
 	Elsewhere  bool                   `protobuf:"varint,9,opt,name=elsewhere,proto3" json:"elsewhere,omitempty"` // it has no tasks: its submitter does the work, and reports
 	// Set by the scheduler:
-	Groups        []string `protobuf:"bytes,13,rep,name=groups,proto3" json:"groups,omitempty"`
-	Maps          int32    `protobuf:"varint,10,opt,name=maps,proto3" json:"maps,omitempty"`
-	StartMs       int64    `protobuf:"varint,11,opt,name=start_ms,json=startMs,proto3" json:"start_ms,omitempty"`
-	ShipsFiles    bool     `protobuf:"varint,12,opt,name=ships_files,json=shipsFiles,proto3" json:"ships_files,omitempty"` // a program or side files, which workers read from its record
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Groups     []string `protobuf:"bytes,13,rep,name=groups,proto3" json:"groups,omitempty"`
+	Maps       int32    `protobuf:"varint,10,opt,name=maps,proto3" json:"maps,omitempty"`
+	StartMs    int64    `protobuf:"varint,11,opt,name=start_ms,json=startMs,proto3" json:"start_ms,omitempty"`
+	ShipsFiles bool     `protobuf:"varint,12,opt,name=ships_files,json=shipsFiles,proto3" json:"ships_files,omitempty"` // a program or side files, which workers read from its record
+	OwnCode    bool     `protobuf:"varint,14,opt,name=own_code,json=ownCode,proto3" json:"own_code,omitempty"`          // it is anything but a built-in job without side files
+	ByOwner    bool     `protobuf:"varint,15,opt,name=by_owner,json=byOwner,proto3" json:"by_owner,omitempty"`          // the cluster's owner has submitted it, under whatever name
+	// Of the submitter's token, if any. The job's rights end with it.
+	TokenId        uint64 `protobuf:"varint,16,opt,name=token_id,json=tokenId,proto3" json:"token_id,omitempty"`
+	TokenIssuedMs  int64  `protobuf:"varint,17,opt,name=token_issued_ms,json=tokenIssuedMs,proto3" json:"token_issued_ms,omitempty"`
+	TokenExpiresMs int64  `protobuf:"varint,18,opt,name=token_expires_ms,json=tokenExpiresMs,proto3" json:"token_expires_ms,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *JobSpec) Reset() {
@@ -271,6 +277,41 @@ func (x *JobSpec) GetShipsFiles() bool {
 		return x.ShipsFiles
 	}
 	return false
+}
+
+func (x *JobSpec) GetOwnCode() bool {
+	if x != nil {
+		return x.OwnCode
+	}
+	return false
+}
+
+func (x *JobSpec) GetByOwner() bool {
+	if x != nil {
+		return x.ByOwner
+	}
+	return false
+}
+
+func (x *JobSpec) GetTokenId() uint64 {
+	if x != nil {
+		return x.TokenId
+	}
+	return 0
+}
+
+func (x *JobSpec) GetTokenIssuedMs() int64 {
+	if x != nil {
+		return x.TokenIssuedMs
+	}
+	return 0
+}
+
+func (x *JobSpec) GetTokenExpiresMs() int64 {
+	if x != nil {
+		return x.TokenExpiresMs
+	}
+	return 0
 }
 
 // The lines of a file that start in (start, end], and its first if start is 0.
@@ -548,6 +589,120 @@ func (x *SubmitJobRequest) GetFiles() []*SideFile {
 	return nil
 }
 
+// Part of an encoded SubmitJobRequest that is too large for one call. The last
+// part submits it.
+type JobPart struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Size          int64                  `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"` // of the whole
+	Offset        int64                  `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
+	Data          []byte                 `protobuf:"bytes,4,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobPart) Reset() {
+	*x = JobPart{}
+	mi := &file_gofspb_jobs_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobPart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobPart) ProtoMessage() {}
+
+func (x *JobPart) ProtoReflect() protoreflect.Message {
+	mi := &file_gofspb_jobs_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobPart.ProtoReflect.Descriptor instead.
+func (*JobPart) Descriptor() ([]byte, []int) {
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *JobPart) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *JobPart) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *JobPart) GetOffset() int64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *JobPart) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+type JobReceipt struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Received      int64                  `protobuf:"varint,1,opt,name=received,proto3" json:"received,omitempty"` // where to go on; a new leader has nothing
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobReceipt) Reset() {
+	*x = JobReceipt{}
+	mi := &file_gofspb_jobs_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobReceipt) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobReceipt) ProtoMessage() {}
+
+func (x *JobReceipt) ProtoReflect() protoreflect.Message {
+	mi := &file_gofspb_jobs_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobReceipt.ProtoReflect.Descriptor instead.
+func (*JobReceipt) Descriptor() ([]byte, []int) {
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *JobReceipt) GetReceived() int64 {
+	if x != nil {
+		return x.Received
+	}
+	return 0
+}
+
 type JobStatus struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	State         JobStatus_State        `protobuf:"varint,1,opt,name=state,proto3,enum=gofs.cluster.JobStatus_State" json:"state,omitempty"`
@@ -565,7 +720,7 @@ type JobStatus struct {
 
 func (x *JobStatus) Reset() {
 	*x = JobStatus{}
-	mi := &file_gofspb_jobs_proto_msgTypes[5]
+	mi := &file_gofspb_jobs_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -577,7 +732,7 @@ func (x *JobStatus) String() string {
 func (*JobStatus) ProtoMessage() {}
 
 func (x *JobStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[5]
+	mi := &file_gofspb_jobs_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -590,7 +745,7 @@ func (x *JobStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobStatus.ProtoReflect.Descriptor instead.
 func (*JobStatus) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{5}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *JobStatus) GetState() JobStatus_State {
@@ -668,7 +823,7 @@ type WatchJobRequest struct {
 
 func (x *WatchJobRequest) Reset() {
 	*x = WatchJobRequest{}
-	mi := &file_gofspb_jobs_proto_msgTypes[6]
+	mi := &file_gofspb_jobs_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -680,7 +835,7 @@ func (x *WatchJobRequest) String() string {
 func (*WatchJobRequest) ProtoMessage() {}
 
 func (x *WatchJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[6]
+	mi := &file_gofspb_jobs_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -693,7 +848,7 @@ func (x *WatchJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchJobRequest.ProtoReflect.Descriptor instead.
 func (*WatchJobRequest) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{6}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *WatchJobRequest) GetId() string {
@@ -726,7 +881,7 @@ type JobRequest struct {
 
 func (x *JobRequest) Reset() {
 	*x = JobRequest{}
-	mi := &file_gofspb_jobs_proto_msgTypes[7]
+	mi := &file_gofspb_jobs_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -738,7 +893,7 @@ func (x *JobRequest) String() string {
 func (*JobRequest) ProtoMessage() {}
 
 func (x *JobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[7]
+	mi := &file_gofspb_jobs_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -751,7 +906,7 @@ func (x *JobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobRequest.ProtoReflect.Descriptor instead.
 func (*JobRequest) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{7}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *JobRequest) GetId() string {
@@ -775,7 +930,7 @@ type JobReport struct {
 
 func (x *JobReport) Reset() {
 	*x = JobReport{}
-	mi := &file_gofspb_jobs_proto_msgTypes[8]
+	mi := &file_gofspb_jobs_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -787,7 +942,7 @@ func (x *JobReport) String() string {
 func (*JobReport) ProtoMessage() {}
 
 func (x *JobReport) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[8]
+	mi := &file_gofspb_jobs_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -800,7 +955,7 @@ func (x *JobReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobReport.ProtoReflect.Descriptor instead.
 func (*JobReport) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{8}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *JobReport) GetId() string {
@@ -850,7 +1005,7 @@ type JobRecord struct {
 
 func (x *JobRecord) Reset() {
 	*x = JobRecord{}
-	mi := &file_gofspb_jobs_proto_msgTypes[9]
+	mi := &file_gofspb_jobs_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -862,7 +1017,7 @@ func (x *JobRecord) String() string {
 func (*JobRecord) ProtoMessage() {}
 
 func (x *JobRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[9]
+	mi := &file_gofspb_jobs_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -875,7 +1030,7 @@ func (x *JobRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobRecord.ProtoReflect.Descriptor instead.
 func (*JobRecord) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{9}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *JobRecord) GetVersion() uint32 {
@@ -938,7 +1093,7 @@ type Timeline struct {
 
 func (x *Timeline) Reset() {
 	*x = Timeline{}
-	mi := &file_gofspb_jobs_proto_msgTypes[10]
+	mi := &file_gofspb_jobs_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -950,7 +1105,7 @@ func (x *Timeline) String() string {
 func (*Timeline) ProtoMessage() {}
 
 func (x *Timeline) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[10]
+	mi := &file_gofspb_jobs_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -963,7 +1118,7 @@ func (x *Timeline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Timeline.ProtoReflect.Descriptor instead.
 func (*Timeline) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{10}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Timeline) GetWorkers() []*Timeline_Worker {
@@ -990,7 +1145,7 @@ type JobRecords struct {
 
 func (x *JobRecords) Reset() {
 	*x = JobRecords{}
-	mi := &file_gofspb_jobs_proto_msgTypes[11]
+	mi := &file_gofspb_jobs_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1002,7 +1157,7 @@ func (x *JobRecords) String() string {
 func (*JobRecords) ProtoMessage() {}
 
 func (x *JobRecords) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[11]
+	mi := &file_gofspb_jobs_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1015,7 +1170,7 @@ func (x *JobRecords) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobRecords.ProtoReflect.Descriptor instead.
 func (*JobRecords) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{11}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *JobRecords) GetJobs() []*JobRecord {
@@ -1041,7 +1196,7 @@ type ListJobsRequest struct {
 
 func (x *ListJobsRequest) Reset() {
 	*x = ListJobsRequest{}
-	mi := &file_gofspb_jobs_proto_msgTypes[12]
+	mi := &file_gofspb_jobs_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1053,7 +1208,7 @@ func (x *ListJobsRequest) String() string {
 func (*ListJobsRequest) ProtoMessage() {}
 
 func (x *ListJobsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[12]
+	mi := &file_gofspb_jobs_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1066,7 +1221,7 @@ func (x *ListJobsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListJobsRequest.ProtoReflect.Descriptor instead.
 func (*ListJobsRequest) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{12}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListJobsRequest) GetAll() bool {
@@ -1088,7 +1243,7 @@ type TaskLog struct {
 
 func (x *TaskLog) Reset() {
 	*x = TaskLog{}
-	mi := &file_gofspb_jobs_proto_msgTypes[13]
+	mi := &file_gofspb_jobs_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1100,7 +1255,7 @@ func (x *TaskLog) String() string {
 func (*TaskLog) ProtoMessage() {}
 
 func (x *TaskLog) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[13]
+	mi := &file_gofspb_jobs_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1113,7 +1268,7 @@ func (x *TaskLog) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskLog.ProtoReflect.Descriptor instead.
 func (*TaskLog) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{13}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *TaskLog) GetAttempt() int32 {
@@ -1146,7 +1301,7 @@ type TaskLogs struct {
 
 func (x *TaskLogs) Reset() {
 	*x = TaskLogs{}
-	mi := &file_gofspb_jobs_proto_msgTypes[14]
+	mi := &file_gofspb_jobs_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1158,7 +1313,7 @@ func (x *TaskLogs) String() string {
 func (*TaskLogs) ProtoMessage() {}
 
 func (x *TaskLogs) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[14]
+	mi := &file_gofspb_jobs_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1171,7 +1326,7 @@ func (x *TaskLogs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskLogs.ProtoReflect.Descriptor instead.
 func (*TaskLogs) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{14}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *TaskLogs) GetLogs() []*TaskLog {
@@ -1193,7 +1348,7 @@ type WorkerOrder struct {
 
 func (x *WorkerOrder) Reset() {
 	*x = WorkerOrder{}
-	mi := &file_gofspb_jobs_proto_msgTypes[15]
+	mi := &file_gofspb_jobs_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1205,7 +1360,7 @@ func (x *WorkerOrder) String() string {
 func (*WorkerOrder) ProtoMessage() {}
 
 func (x *WorkerOrder) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[15]
+	mi := &file_gofspb_jobs_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1218,7 +1373,7 @@ func (x *WorkerOrder) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerOrder.ProtoReflect.Descriptor instead.
 func (*WorkerOrder) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{15}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *WorkerOrder) GetJob() string {
@@ -1250,13 +1405,14 @@ type OpenJobRequest struct {
 	Dir           string                 `protobuf:"bytes,3,opt,name=dir,proto3" json:"dir,omitempty"`       // the job's staging directory, by inode
 	Term          uint64                 `protobuf:"varint,4,opt,name=term,proto3" json:"term,omitempty"`    // a later term's run of a job ends an earlier one's
 	Record        string                 `protobuf:"bytes,5,opt,name=record,proto3" json:"record,omitempty"` // the file that has the job's request
+	Digest        []byte                 `protobuf:"bytes,6,opt,name=digest,proto3" json:"digest,omitempty"` // that file's SHA-256, if the job ships files
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *OpenJobRequest) Reset() {
 	*x = OpenJobRequest{}
-	mi := &file_gofspb_jobs_proto_msgTypes[16]
+	mi := &file_gofspb_jobs_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1268,7 +1424,7 @@ func (x *OpenJobRequest) String() string {
 func (*OpenJobRequest) ProtoMessage() {}
 
 func (x *OpenJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[16]
+	mi := &file_gofspb_jobs_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1281,7 +1437,7 @@ func (x *OpenJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenJobRequest.ProtoReflect.Descriptor instead.
 func (*OpenJobRequest) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{16}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *OpenJobRequest) GetNode() string {
@@ -1319,6 +1475,13 @@ func (x *OpenJobRequest) GetRecord() string {
 	return ""
 }
 
+func (x *OpenJobRequest) GetDigest() []byte {
+	if x != nil {
+		return x.Digest
+	}
+	return nil
+}
+
 type WorkerInfo struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Slots         int32                  `protobuf:"varint,1,opt,name=slots,proto3" json:"slots,omitempty"`
@@ -1328,7 +1491,7 @@ type WorkerInfo struct {
 
 func (x *WorkerInfo) Reset() {
 	*x = WorkerInfo{}
-	mi := &file_gofspb_jobs_proto_msgTypes[17]
+	mi := &file_gofspb_jobs_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1340,7 +1503,7 @@ func (x *WorkerInfo) String() string {
 func (*WorkerInfo) ProtoMessage() {}
 
 func (x *WorkerInfo) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[17]
+	mi := &file_gofspb_jobs_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1353,7 +1516,7 @@ func (x *WorkerInfo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerInfo.ProtoReflect.Descriptor instead.
 func (*WorkerInfo) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{17}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *WorkerInfo) GetSlots() int32 {
@@ -1378,7 +1541,7 @@ type TaskSetup struct {
 
 func (x *TaskSetup) Reset() {
 	*x = TaskSetup{}
-	mi := &file_gofspb_jobs_proto_msgTypes[18]
+	mi := &file_gofspb_jobs_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1390,7 +1553,7 @@ func (x *TaskSetup) String() string {
 func (*TaskSetup) ProtoMessage() {}
 
 func (x *TaskSetup) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[18]
+	mi := &file_gofspb_jobs_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1403,7 +1566,7 @@ func (x *TaskSetup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskSetup.ProtoReflect.Descriptor instead.
 func (*TaskSetup) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{18}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *TaskSetup) GetSpec() *JobSpec {
@@ -1461,7 +1624,7 @@ type MapOutputs struct {
 
 func (x *MapOutputs) Reset() {
 	*x = MapOutputs{}
-	mi := &file_gofspb_jobs_proto_msgTypes[19]
+	mi := &file_gofspb_jobs_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1473,7 +1636,7 @@ func (x *MapOutputs) String() string {
 func (*MapOutputs) ProtoMessage() {}
 
 func (x *MapOutputs) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[19]
+	mi := &file_gofspb_jobs_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1486,7 +1649,7 @@ func (x *MapOutputs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapOutputs.ProtoReflect.Descriptor instead.
 func (*MapOutputs) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{19}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *MapOutputs) GetNode() string {
@@ -1534,7 +1697,7 @@ type Task struct {
 
 func (x *Task) Reset() {
 	*x = Task{}
-	mi := &file_gofspb_jobs_proto_msgTypes[20]
+	mi := &file_gofspb_jobs_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1546,7 +1709,7 @@ func (x *Task) String() string {
 func (*Task) ProtoMessage() {}
 
 func (x *Task) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[20]
+	mi := &file_gofspb_jobs_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1559,7 +1722,7 @@ func (x *Task) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Task.ProtoReflect.Descriptor instead.
 func (*Task) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{20}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Task) GetJob() string {
@@ -1634,7 +1797,7 @@ type TaskResult struct {
 
 func (x *TaskResult) Reset() {
 	*x = TaskResult{}
-	mi := &file_gofspb_jobs_proto_msgTypes[21]
+	mi := &file_gofspb_jobs_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1646,7 +1809,7 @@ func (x *TaskResult) String() string {
 func (*TaskResult) ProtoMessage() {}
 
 func (x *TaskResult) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[21]
+	mi := &file_gofspb_jobs_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1659,7 +1822,7 @@ func (x *TaskResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskResult.ProtoReflect.Descriptor instead.
 func (*TaskResult) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{21}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *TaskResult) GetAttempt() int32 {
@@ -1722,7 +1885,7 @@ type FetchRequest struct {
 
 func (x *FetchRequest) Reset() {
 	*x = FetchRequest{}
-	mi := &file_gofspb_jobs_proto_msgTypes[22]
+	mi := &file_gofspb_jobs_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1734,7 +1897,7 @@ func (x *FetchRequest) String() string {
 func (*FetchRequest) ProtoMessage() {}
 
 func (x *FetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[22]
+	mi := &file_gofspb_jobs_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1747,7 +1910,7 @@ func (x *FetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchRequest.ProtoReflect.Descriptor instead.
 func (*FetchRequest) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{22}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *FetchRequest) GetJob() string {
@@ -1781,7 +1944,7 @@ type FetchReply struct {
 
 func (x *FetchReply) Reset() {
 	*x = FetchReply{}
-	mi := &file_gofspb_jobs_proto_msgTypes[23]
+	mi := &file_gofspb_jobs_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1793,7 +1956,7 @@ func (x *FetchReply) String() string {
 func (*FetchReply) ProtoMessage() {}
 
 func (x *FetchReply) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[23]
+	mi := &file_gofspb_jobs_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1806,7 +1969,7 @@ func (x *FetchReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchReply.ProtoReflect.Descriptor instead.
 func (*FetchReply) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{23}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *FetchReply) GetRefusal() string {
@@ -1831,7 +1994,7 @@ type Timeline_Attempt struct {
 
 func (x *Timeline_Attempt) Reset() {
 	*x = Timeline_Attempt{}
-	mi := &file_gofspb_jobs_proto_msgTypes[26]
+	mi := &file_gofspb_jobs_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1843,7 +2006,7 @@ func (x *Timeline_Attempt) String() string {
 func (*Timeline_Attempt) ProtoMessage() {}
 
 func (x *Timeline_Attempt) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[26]
+	mi := &file_gofspb_jobs_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1856,7 +2019,7 @@ func (x *Timeline_Attempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Timeline_Attempt.ProtoReflect.Descriptor instead.
 func (*Timeline_Attempt) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{10, 0}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{12, 0}
 }
 
 func (x *Timeline_Attempt) GetNumber() int32 {
@@ -1919,7 +2082,7 @@ type Timeline_Worker struct {
 
 func (x *Timeline_Worker) Reset() {
 	*x = Timeline_Worker{}
-	mi := &file_gofspb_jobs_proto_msgTypes[27]
+	mi := &file_gofspb_jobs_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1931,7 +2094,7 @@ func (x *Timeline_Worker) String() string {
 func (*Timeline_Worker) ProtoMessage() {}
 
 func (x *Timeline_Worker) ProtoReflect() protoreflect.Message {
-	mi := &file_gofspb_jobs_proto_msgTypes[27]
+	mi := &file_gofspb_jobs_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1944,7 +2107,7 @@ func (x *Timeline_Worker) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Timeline_Worker.ProtoReflect.Descriptor instead.
 func (*Timeline_Worker) Descriptor() ([]byte, []int) {
-	return file_gofspb_jobs_proto_rawDescGZIP(), []int{10, 1}
+	return file_gofspb_jobs_proto_rawDescGZIP(), []int{12, 1}
 }
 
 func (x *Timeline_Worker) GetNode() string {
@@ -1972,7 +2135,7 @@ var File_gofspb_jobs_proto protoreflect.FileDescriptor
 
 const file_gofspb_jobs_proto_rawDesc = "" +
 	"\n" +
-	"\x11gofspb/jobs.proto\x12\fgofs.cluster\"\xbb\x03\n" +
+	"\x11gofspb/jobs.proto\x12\fgofs.cluster\"\xde\x04\n" +
 	"\aJobSpec\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
@@ -1990,7 +2153,12 @@ const file_gofspb_jobs_proto_rawDesc = "" +
 	" \x01(\x05R\x04maps\x12\x19\n" +
 	"\bstart_ms\x18\v \x01(\x03R\astartMs\x12\x1f\n" +
 	"\vships_files\x18\f \x01(\bR\n" +
-	"shipsFiles\x1a;\n" +
+	"shipsFiles\x12\x19\n" +
+	"\bown_code\x18\x0e \x01(\bR\aownCode\x12\x19\n" +
+	"\bby_owner\x18\x0f \x01(\bR\abyOwner\x12\x19\n" +
+	"\btoken_id\x18\x10 \x01(\x04R\atokenId\x12&\n" +
+	"\x0ftoken_issued_ms\x18\x11 \x01(\x03R\rtokenIssuedMs\x12(\n" +
+	"\x10token_expires_ms\x18\x12 \x01(\x03R\x0etokenExpiresMs\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb3\x01\n" +
@@ -2016,7 +2184,15 @@ const file_gofspb_jobs_proto_rawDesc = "" +
 	"\x04spec\x18\x01 \x01(\v2\x15.gofs.cluster.JobSpecR\x04spec\x12+\n" +
 	"\x06splits\x18\x02 \x03(\v2\x13.gofs.cluster.SplitR\x06splits\x12\x18\n" +
 	"\aprogram\x18\x03 \x01(\fR\aprogram\x12,\n" +
-	"\x05files\x18\x04 \x03(\v2\x16.gofs.cluster.SideFileR\x05files\"\xb0\x03\n" +
+	"\x05files\x18\x04 \x03(\v2\x16.gofs.cluster.SideFileR\x05files\"Y\n" +
+	"\aJobPart\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x16\n" +
+	"\x06offset\x18\x03 \x01(\x03R\x06offset\x12\x12\n" +
+	"\x04data\x18\x04 \x01(\fR\x04data\"(\n" +
+	"\n" +
+	"JobReceipt\x12\x1a\n" +
+	"\breceived\x18\x01 \x01(\x03R\breceived\"\xb0\x03\n" +
 	"\tJobStatus\x123\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x1d.gofs.cluster.JobStatus.StateR\x05state\x12\x12\n" +
 	"\x04maps\x18\x02 \x01(\x05R\x04maps\x12\x1b\n" +
@@ -2096,13 +2272,14 @@ const file_gofspb_jobs_proto_rawDesc = "" +
 	"\vWorkerOrder\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x18\n" +
-	"\aattempt\x18\x03 \x01(\x05R\aattempt\"\x8d\x01\n" +
+	"\aattempt\x18\x03 \x01(\x05R\aattempt\"\xa5\x01\n" +
 	"\x0eOpenJobRequest\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12)\n" +
 	"\x04spec\x18\x02 \x01(\v2\x15.gofs.cluster.JobSpecR\x04spec\x12\x10\n" +
 	"\x03dir\x18\x03 \x01(\tR\x03dir\x12\x12\n" +
 	"\x04term\x18\x04 \x01(\x04R\x04term\x12\x16\n" +
-	"\x06record\x18\x05 \x01(\tR\x06record\"\"\n" +
+	"\x06record\x18\x05 \x01(\tR\x06record\x12\x16\n" +
+	"\x06digest\x18\x06 \x01(\fR\x06digest\"\"\n" +
 	"\n" +
 	"WorkerInfo\x12\x14\n" +
 	"\x05slots\x18\x01 \x01(\x05R\x05slots\"\xb4\x01\n" +
@@ -2163,7 +2340,7 @@ func file_gofspb_jobs_proto_rawDescGZIP() []byte {
 }
 
 var file_gofspb_jobs_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_gofspb_jobs_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_gofspb_jobs_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_gofspb_jobs_proto_goTypes = []any{
 	(JobStatus_State)(0),          // 0: gofs.cluster.JobStatus.State
 	(Timeline_Attempt_Outcome)(0), // 1: gofs.cluster.Timeline.Attempt.Outcome
@@ -2172,55 +2349,57 @@ var file_gofspb_jobs_proto_goTypes = []any{
 	(*Split)(nil),                 // 4: gofs.cluster.Split
 	(*SideFile)(nil),              // 5: gofs.cluster.SideFile
 	(*SubmitJobRequest)(nil),      // 6: gofs.cluster.SubmitJobRequest
-	(*JobStatus)(nil),             // 7: gofs.cluster.JobStatus
-	(*WatchJobRequest)(nil),       // 8: gofs.cluster.WatchJobRequest
-	(*JobRequest)(nil),            // 9: gofs.cluster.JobRequest
-	(*JobReport)(nil),             // 10: gofs.cluster.JobReport
-	(*JobRecord)(nil),             // 11: gofs.cluster.JobRecord
-	(*Timeline)(nil),              // 12: gofs.cluster.Timeline
-	(*JobRecords)(nil),            // 13: gofs.cluster.JobRecords
-	(*ListJobsRequest)(nil),       // 14: gofs.cluster.ListJobsRequest
-	(*TaskLog)(nil),               // 15: gofs.cluster.TaskLog
-	(*TaskLogs)(nil),              // 16: gofs.cluster.TaskLogs
-	(*WorkerOrder)(nil),           // 17: gofs.cluster.WorkerOrder
-	(*OpenJobRequest)(nil),        // 18: gofs.cluster.OpenJobRequest
-	(*WorkerInfo)(nil),            // 19: gofs.cluster.WorkerInfo
-	(*TaskSetup)(nil),             // 20: gofs.cluster.TaskSetup
-	(*MapOutputs)(nil),            // 21: gofs.cluster.MapOutputs
-	(*Task)(nil),                  // 22: gofs.cluster.Task
-	(*TaskResult)(nil),            // 23: gofs.cluster.TaskResult
-	(*FetchRequest)(nil),          // 24: gofs.cluster.FetchRequest
-	(*FetchReply)(nil),            // 25: gofs.cluster.FetchReply
-	nil,                           // 26: gofs.cluster.JobSpec.SettingsEntry
-	nil,                           // 27: gofs.cluster.JobStatus.CountersEntry
-	(*Timeline_Attempt)(nil),      // 28: gofs.cluster.Timeline.Attempt
-	(*Timeline_Worker)(nil),       // 29: gofs.cluster.Timeline.Worker
-	nil,                           // 30: gofs.cluster.TaskResult.CountersEntry
+	(*JobPart)(nil),               // 7: gofs.cluster.JobPart
+	(*JobReceipt)(nil),            // 8: gofs.cluster.JobReceipt
+	(*JobStatus)(nil),             // 9: gofs.cluster.JobStatus
+	(*WatchJobRequest)(nil),       // 10: gofs.cluster.WatchJobRequest
+	(*JobRequest)(nil),            // 11: gofs.cluster.JobRequest
+	(*JobReport)(nil),             // 12: gofs.cluster.JobReport
+	(*JobRecord)(nil),             // 13: gofs.cluster.JobRecord
+	(*Timeline)(nil),              // 14: gofs.cluster.Timeline
+	(*JobRecords)(nil),            // 15: gofs.cluster.JobRecords
+	(*ListJobsRequest)(nil),       // 16: gofs.cluster.ListJobsRequest
+	(*TaskLog)(nil),               // 17: gofs.cluster.TaskLog
+	(*TaskLogs)(nil),              // 18: gofs.cluster.TaskLogs
+	(*WorkerOrder)(nil),           // 19: gofs.cluster.WorkerOrder
+	(*OpenJobRequest)(nil),        // 20: gofs.cluster.OpenJobRequest
+	(*WorkerInfo)(nil),            // 21: gofs.cluster.WorkerInfo
+	(*TaskSetup)(nil),             // 22: gofs.cluster.TaskSetup
+	(*MapOutputs)(nil),            // 23: gofs.cluster.MapOutputs
+	(*Task)(nil),                  // 24: gofs.cluster.Task
+	(*TaskResult)(nil),            // 25: gofs.cluster.TaskResult
+	(*FetchRequest)(nil),          // 26: gofs.cluster.FetchRequest
+	(*FetchReply)(nil),            // 27: gofs.cluster.FetchReply
+	nil,                           // 28: gofs.cluster.JobSpec.SettingsEntry
+	nil,                           // 29: gofs.cluster.JobStatus.CountersEntry
+	(*Timeline_Attempt)(nil),      // 30: gofs.cluster.Timeline.Attempt
+	(*Timeline_Worker)(nil),       // 31: gofs.cluster.Timeline.Worker
+	nil,                           // 32: gofs.cluster.TaskResult.CountersEntry
 }
 var file_gofspb_jobs_proto_depIdxs = []int32{
-	26, // 0: gofs.cluster.JobSpec.settings:type_name -> gofs.cluster.JobSpec.SettingsEntry
+	28, // 0: gofs.cluster.JobSpec.settings:type_name -> gofs.cluster.JobSpec.SettingsEntry
 	3,  // 1: gofs.cluster.Split.pieces:type_name -> gofs.cluster.Piece
 	2,  // 2: gofs.cluster.SubmitJobRequest.spec:type_name -> gofs.cluster.JobSpec
 	4,  // 3: gofs.cluster.SubmitJobRequest.splits:type_name -> gofs.cluster.Split
 	5,  // 4: gofs.cluster.SubmitJobRequest.files:type_name -> gofs.cluster.SideFile
 	0,  // 5: gofs.cluster.JobStatus.state:type_name -> gofs.cluster.JobStatus.State
-	27, // 6: gofs.cluster.JobStatus.counters:type_name -> gofs.cluster.JobStatus.CountersEntry
+	29, // 6: gofs.cluster.JobStatus.counters:type_name -> gofs.cluster.JobStatus.CountersEntry
 	0,  // 7: gofs.cluster.JobReport.state:type_name -> gofs.cluster.JobStatus.State
 	2,  // 8: gofs.cluster.JobRecord.spec:type_name -> gofs.cluster.JobSpec
-	7,  // 9: gofs.cluster.JobRecord.status:type_name -> gofs.cluster.JobStatus
+	9,  // 9: gofs.cluster.JobRecord.status:type_name -> gofs.cluster.JobStatus
 	6,  // 10: gofs.cluster.JobRecord.request:type_name -> gofs.cluster.SubmitJobRequest
-	15, // 11: gofs.cluster.JobRecord.logs:type_name -> gofs.cluster.TaskLog
-	12, // 12: gofs.cluster.JobRecord.timeline:type_name -> gofs.cluster.Timeline
-	29, // 13: gofs.cluster.Timeline.workers:type_name -> gofs.cluster.Timeline.Worker
-	11, // 14: gofs.cluster.JobRecords.jobs:type_name -> gofs.cluster.JobRecord
-	15, // 15: gofs.cluster.TaskLogs.logs:type_name -> gofs.cluster.TaskLog
+	17, // 11: gofs.cluster.JobRecord.logs:type_name -> gofs.cluster.TaskLog
+	14, // 12: gofs.cluster.JobRecord.timeline:type_name -> gofs.cluster.Timeline
+	31, // 13: gofs.cluster.Timeline.workers:type_name -> gofs.cluster.Timeline.Worker
+	13, // 14: gofs.cluster.JobRecords.jobs:type_name -> gofs.cluster.JobRecord
+	17, // 15: gofs.cluster.TaskLogs.logs:type_name -> gofs.cluster.TaskLog
 	2,  // 16: gofs.cluster.OpenJobRequest.spec:type_name -> gofs.cluster.JobSpec
 	2,  // 17: gofs.cluster.TaskSetup.spec:type_name -> gofs.cluster.JobSpec
 	3,  // 18: gofs.cluster.Task.pieces:type_name -> gofs.cluster.Piece
-	21, // 19: gofs.cluster.Task.sources:type_name -> gofs.cluster.MapOutputs
-	30, // 20: gofs.cluster.TaskResult.counters:type_name -> gofs.cluster.TaskResult.CountersEntry
+	23, // 19: gofs.cluster.Task.sources:type_name -> gofs.cluster.MapOutputs
+	32, // 20: gofs.cluster.TaskResult.counters:type_name -> gofs.cluster.TaskResult.CountersEntry
 	1,  // 21: gofs.cluster.Timeline.Attempt.outcome:type_name -> gofs.cluster.Timeline.Attempt.Outcome
-	28, // 22: gofs.cluster.Timeline.Worker.attempts:type_name -> gofs.cluster.Timeline.Attempt
+	30, // 22: gofs.cluster.Timeline.Worker.attempts:type_name -> gofs.cluster.Timeline.Attempt
 	23, // [23:23] is the sub-list for method output_type
 	23, // [23:23] is the sub-list for method input_type
 	23, // [23:23] is the sub-list for extension type_name
@@ -2239,7 +2418,7 @@ func file_gofspb_jobs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_gofspb_jobs_proto_rawDesc), len(file_gofspb_jobs_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   29,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -43,6 +43,13 @@ func (b *Buffer) Bytes() []byte {
 	return append(text, b.tail...)
 }
 
+// Of returns what a [Buffer] would keep of text.
+func Of(text string) string {
+	var b Buffer
+	_, _ = b.Write([]byte(text))
+	return string(b.Bytes())
+}
+
 // Quote words text as the end of an error message. No text gives "".
 func Quote(introduction string, text []byte) string {
 	if text = bytes.TrimRight(text, "\n"); len(text) == 0 {

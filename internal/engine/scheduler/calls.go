@@ -22,18 +22,25 @@ func (t *term) submit(ctx context.Context, call *ipc.Call, request *gofspb.Submi
 	if err := validate(request); err != nil {
 		return nil, err
 	}
+	t.attribute(request, call.Caller)
 	spec := request.Spec
+	if err := t.permit(spec); err != nil {
+		return nil, err
+	}
 	if t.inherited[spec.Id] == nil && t.runningJob(spec.Id) == nil && !t.history.has(spec.Id) { // else it was sent again
-		spec.User, spec.Groups, spec.StartMs = call.Caller.User, call.Caller.Groups, time.Now().UnixMilli()
-		spec.Maps, spec.ShipsFiles = int32(len(request.Splits)), len(request.Program)+len(request.Files) > 0
 		out, err := t.openOutput(ctx, spec)
 		if err == nil {
-			t.start(request, out, false)
-		} else if t.runningJob(spec.Id) == nil && !t.history.has(spec.Id) { // else a twin of this call has made the output
+			err = t.start(request, out, nil)
+		}
+		if err != nil && t.runningJob(spec.Id) == nil && !t.history.has(spec.Id) { // else a twin of this call has made the output
 			return nil, err
 		}
 	}
-	if j := t.runningJob(spec.Id); j != nil {
+	j, _, err := t.find(ctx, call, spec.Id) // the ID may be another user's
+	if err != nil {
+		return nil, err
+	}
+	if j != nil {
 		<-j.recorded
 	}
 	return &hadooppb.Empty{}, t.ctx.Err()
@@ -81,7 +88,7 @@ func (t *term) awaitInherited(ctx context.Context, id string) error {
 
 // mayView lets anyone see a job whose record was lost, as there is nothing to see but that.
 func (t *term) mayView(call *ipc.Call, spec *gofspb.JobSpec) bool {
-	return call.Caller.User == spec.User || call.Caller.User == t.superuser || spec.User == ""
+	return call.Caller.User == spec.User || call.Caller.User == t.superuser() || spec.User == ""
 }
 
 func (t *term) watch(ctx context.Context, call *ipc.Call, seen *gofspb.WatchJobRequest) (*gofspb.JobStatus, error) {

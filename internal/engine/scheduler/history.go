@@ -42,9 +42,8 @@ func (h *history) has(id string) bool {
 
 // save writes a record, or else leaves none that could say otherwise.
 func (h *history) save(ctx context.Context, record *gofspb.JobRecord) error {
-	name := h.dir.Ended(record.Spec.Id)
-	if err := staging.WriteRecord(ctx, h.fs, name, record); err != nil {
-		return errors.Join(err, h.fs.RemoveAll(ctx, name))
+	if err := h.dir.WriteOutcome(ctx, h.fs, record); err != nil {
+		return errors.Join(err, h.fs.RemoveAll(ctx, h.dir.Ended(record.Spec.Id)))
 	}
 	return nil
 }
@@ -91,7 +90,7 @@ func (h *history) get(ctx context.Context, id string) (*gofspb.JobRecord, error)
 	case !h.has(id):
 		return nil, fserr.New(fserr.NotFound, "Could not find job %s", id)
 	}
-	record, err := staging.ReadRecord(ctx, h.fs, h.dir.Ended(id))
+	record, err := h.dir.ReadOutcome(ctx, h.fs, id)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +108,7 @@ func (h *history) details(ctx context.Context, id string) (*gofspb.JobRecord, er
 	if record.GetTimeline() != nil { // it could not be saved
 		return record, nil
 	}
-	return staging.ReadRecord(ctx, h.fs, h.dir.Ended(id))
+	return h.dir.ReadOutcome(ctx, h.fs, id)
 }
 
 // all returns the records, with nil for each that cannot be read.

@@ -10,7 +10,6 @@ import (
 
 	"gofs/internal/config"
 	"gofs/internal/engine/excerpt"
-	"gofs/internal/engine/staging"
 	"gofs/proto/gofspb"
 )
 
@@ -25,6 +24,8 @@ type job struct {
 	term     *term
 	spec     *gofspb.JobSpec
 	settings config.Config
+	weight   int
+	digest   []byte          // of its record, once that is written
 	out      *output         // nil if it runs elsewhere
 	ctx      context.Context // of its tasks
 	stop     context.CancelCauseFunc
@@ -100,7 +101,8 @@ func (j *job) record(request *gofspb.SubmitJobRequest) {
 		return
 	}
 	t := j.term
-	if err := staging.WriteRecord(t.ctx, t.fs, t.dir.Running(j.spec.Id), &gofspb.JobRecord{Spec: j.spec, Request: request}); err != nil {
+	var err error
+	if j.digest, err = t.dir.WriteRequest(t.ctx, t.fs, t.Keys, request); err != nil {
 		j.stop(err)
 	}
 }
@@ -173,7 +175,7 @@ func (j *job) outcome(cause error, held map[*link][]*gofspb.TaskLog) *gofspb.Job
 	case errors.Is(cause, errKilled):
 		status.State = gofspb.JobStatus_KILLED
 	default:
-		status.State, status.Failure = gofspb.JobStatus_FAILED, cause.Error()
+		status.State, status.Failure = gofspb.JobStatus_FAILED, excerpt.Of(cause.Error())
 		if failure, ok := errors.AsType[*taskError](cause); ok {
 			status.Failure += excerpt.Quote("it printed", failure.printed(held))
 		}

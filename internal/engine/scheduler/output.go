@@ -16,7 +16,6 @@ import (
 	"gofs/internal/engine/staging"
 	"gofs/internal/fserr"
 	"gofs/internal/ids"
-	"gofs/internal/wire/auth"
 	"gofs/proto/gofspb"
 )
 
@@ -48,9 +47,8 @@ func (t *term) openOutput(ctx context.Context, spec *gofspb.JobSpec) (*output, e
 	if spec.Elsewhere {
 		return nil, nil
 	}
-	credential := t.Keys.CredentialFor(auth.Peer{User: spec.User, Groups: spec.Groups}, staging.MaxDuration)
 	user, err := client.Connect(ctx, client.WithUser(spec.User), client.WithSettings(spec.Settings),
-		client.WithCluster(config.Cluster{Addrs: []string{t.Addr}, Credential: credential}))
+		client.WithCluster(config.Cluster{Addrs: []string{t.Addr}, Credential: staging.Credential(t.Keys, spec)}))
 	if err != nil {
 		return nil, err
 	}

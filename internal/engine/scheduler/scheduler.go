@@ -37,6 +37,8 @@ type Options struct {
 	Keys     *auth.Keyring
 	Settings config.Config
 	Log      *slog.Logger
+	// Builtins name the jobs that any user may run. Any other counts as the user's own code.
+	Builtins []string
 }
 
 // Scheduler answers the calls about jobs while its namenode leads.
@@ -49,6 +51,7 @@ type Scheduler struct {
 func New(options Options) *Scheduler {
 	s := &Scheduler{options: options}
 	rpc.SubmitJob.Handle(options.IPC, whileLeading(s, (*term).submit))
+	rpc.SendJobPart.Handle(options.IPC, whileLeading(s, (*term).receive))
 	rpc.WatchJob.Handle(options.IPC, whileLeading(s, (*term).watch))
 	rpc.KillJob.Handle(options.IPC, whileLeading(s, (*term).kill))
 	rpc.ReportJob.Handle(options.IPC, whileLeading(s, (*term).report))

@@ -50,11 +50,6 @@ func (t *term) takeOver() error {
 // takeRecords renames the latest term's directory after this one. Any other was
 // made by the last writes of a deposed scheduler.
 func (t *term) takeRecords() error {
-	system, err := t.fs.Stat(t.ctx, ids.SystemDir)
-	if err != nil {
-		return err
-	}
-	t.superuser = system.Owner()
 	names, err := t.names(staging.Root)
 	if err != nil {
 		return err
@@ -85,7 +80,9 @@ func (t *term) names(dir string) (names []string, err error) {
 		return nil, nil
 	}
 	for _, file := range files {
-		names = append(names, file.Name())
+		if checkID(file.Name()) == nil { // else no scheduler has made it
+			names = append(names, file.Name())
+		}
 	}
 	return names, err
 }
@@ -111,23 +108,29 @@ func (t *term) resume(id string) error {
 		t.retire(ended, nil)
 		return nil
 	}
-	record, err := staging.ReadRecord(t.ctx, t.fs, t.dir.Running(id))
-	if err != nil {
+	request, digest, err := t.dir.ReadRequest(t.ctx, t.fs, t.Keys, id)
+	if errors.Is(err, staging.ErrForged) {
+		t.Log.Warn("not running a job whose record is not the cluster's own", "job", id)
+		t.failInherited(&gofspb.JobSpec{Id: id}, err)
+		return nil
+	} else if err != nil {
 		return err
 	}
-	out, err := t.openOutput(t.ctx, record.Spec)
+	var out *output
+	if err = t.permit(request.Spec); err == nil {
+		out, err = t.openOutput(t.ctx, request.Spec)
+	}
 	if err != nil {
-		t.failInherited(record.Spec, err)
+		t.failInherited(request.Spec, err)
 		return nil
 	}
 	t.Log.Info("resuming a job of an earlier leader", "job", id)
-	t.start(record.Request, out, true)
-	return nil
+	return t.start(request, out, digest)
 }
 
 // finalRecord returns how a job ended, or nil if it did not get that far.
 func (t *term) finalRecord(id string) (*gofspb.JobRecord, error) {
-	record, err := staging.ReadRecord(t.ctx, t.fs, t.dir.Ended(id))
+	record, err := t.dir.ReadOutcome(t.ctx, t.fs, id)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -25,14 +25,14 @@ const (
 // term is the scheduler for one spell of leadership.
 type term struct {
 	Options
-	ctx       context.Context
-	number    uint64
-	superuser string
-	fs        *client.Client // the superuser's
-	namenode  *ipc.Client
-	dir       staging.Term
-	history   *history
-	jobs      sync.WaitGroup
+	ctx      context.Context
+	number   uint64
+	fs       *client.Client // the superuser's
+	namenode *ipc.Client
+	dir      staging.Term
+	history  *history
+	uploads  uploads
+	jobs     sync.WaitGroup
 	// inherited has a channel for each job that earlier terms left running. It
 	// is closed once the job is running again, or in the history.
 	inherited map[string]chan struct{}
@@ -54,7 +54,7 @@ func beginTerm(ctx context.Context, options Options, number uint64) (*term, erro
 	t := &term{
 		Options: options, ctx: ctx, number: number, fs: superuser, dir: staging.TermDir(number),
 		namenode: ipc.NewClient(ipc.ClientConfig{Addrs: cluster.Addrs, Credential: cluster.Credential}),
-		running:  map[string]*job{}, inherited: map[string]chan struct{}{},
+		running:  map[string]*job{}, inherited: map[string]chan struct{}{}, uploads: uploads{open: map[uploadKey]*upload{}},
 	}
 	if err := t.takeOver(); err != nil {
 		t.end()
@@ -73,21 +73,28 @@ func (t *term) end() {
 }
 
 // start runs a job in the background, unless it is running already or has ended.
-func (t *term) start(request *gofspb.SubmitJobRequest, out *output, recorded bool) {
+// The digest is that of its record, if an earlier term has written one.
+func (t *term) start(request *gofspb.SubmitJobRequest, out *output, digest []byte) (err error) {
+	weight := weigh(request)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.ctx.Err() != nil || t.running[request.Spec.Id] != nil || t.history.has(request.Spec.Id) {
+	if digest == nil {
+		err = t.checkShare(request.Spec, weight)
+	}
+	if err != nil || t.ctx.Err() != nil || t.running[request.Spec.Id] != nil || t.history.has(request.Spec.Id) {
 		if out != nil {
 			out.close()
 		}
-		return
+		return err
 	}
 	j := newJob(t, request, out)
+	j.weight, j.digest = weight, digest
 	t.running[j.spec.Id] = j
-	if recorded {
+	if digest != nil {
 		request = nil
 	}
 	t.jobs.Go(func() { j.run(request) })
+	return nil
 }
 
 // retire deletes what a job that has ended needs no more, and then makes its

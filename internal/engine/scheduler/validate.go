@@ -7,12 +7,15 @@ import (
 
 	"gofs/internal/config"
 	"gofs/internal/fserr"
+	"gofs/internal/wire/rpc"
 	"gofs/proto/gofspb"
 )
 
 const (
 	maxIDLength   = 64
 	maxNameLength = 1000
+	// maxOutputLength is more than any path that the namenode takes.
+	maxOutputLength = 32 << 10
 )
 
 func validate(request *gofspb.SubmitJobRequest) error {
@@ -26,7 +29,14 @@ func validate(request *gofspb.SubmitJobRequest) error {
 	if name := summarize(spec).Name; len(name) > maxNameLength {
 		return fserr.New(fserr.InvalidArgument, "the job's name %.40q... is over %d bytes long", name, maxNameLength)
 	}
-	if spec.Elsewhere {
+	switch {
+	case len(spec.Output) > maxOutputLength:
+		return fserr.New(fserr.InvalidPath, "the output %.40q... is over %d bytes long", spec.Output, maxOutputLength)
+	case len(request.Splits) > rpc.MaxMaps:
+		return fserr.New(fserr.InvalidArgument, "a job may have %d splits", rpc.MaxMaps)
+	case spec.Elsewhere && len(request.Splits)+len(request.Program)+len(request.Files) > 0:
+		return fserr.New(fserr.InvalidArgument, "a job that runs elsewhere brings no splits or files")
+	case spec.Elsewhere:
 		return nil
 	}
 	if err := checkOutput(spec); err != nil {

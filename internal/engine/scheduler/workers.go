@@ -98,9 +98,11 @@ func (j *job) addLink(node *gofspb.Datanode, old *link) {
 
 func (j *job) openOn(l *link) error {
 	t := j.term
-	info, err := rpc.OpenJob.Call(j.ctx, l.client, &gofspb.OpenJobRequest{
-		Node: l.id, Spec: j.spec, Term: t.number, Dir: string(j.out.dir), Record: t.dir.Running(j.spec.Id),
-	})
+	request := &gofspb.OpenJobRequest{Node: l.id, Spec: j.spec, Term: t.number, Dir: string(j.out.dir)}
+	if j.spec.ShipsFiles {
+		request.Record, request.Digest = t.dir.Running(j.spec.Id), j.digest
+	}
+	info, err := rpc.OpenJob.Call(j.ctx, l.client, request)
 	if err != nil {
 		return err
 	}

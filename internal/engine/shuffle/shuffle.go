@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"time"
 
 	"gofs/internal/engine/records"
@@ -64,7 +65,7 @@ func send(conn net.Conn, peer auth.Peer, request *gofspb.FetchRequest, lookup Lo
 	if !found || peer.Rank < auth.Owner && peer.User != user {
 		return fserr.New(fserr.Permission, "user %q has no job %q on this worker", peer.User, request.Job)
 	}
-	file, err := os.OpenInRoot(dir, FileName(request.Attempt))
+	file, err := openOutput(dir, request.Attempt)
 	if err != nil {
 		return err
 	}
@@ -75,6 +76,29 @@ func send(conn net.Conn, peer auth.Peer, request *gofspb.FetchRequest, lookup Lo
 	}
 	return err
 }
+
+// openOutput opens only a plain file that the directory's owner has made. A task
+// may have put a link or a FIFO in its place, for a worker with more rights to read.
+func openOutput(dir string, attempt int32) (*os.File, error) {
+	parent, err := os.Lstat(dir)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(filepath.Join(dir, FileName(attempt)), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && (!info.Mode().IsRegular() || ownerOf(info) != ownerOf(parent)) {
+		err = fmt.Errorf("%s is not a file that the job has written", info.Name())
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func ownerOf(info os.FileInfo) uint32 { return info.Sys().(*syscall.Stat_t).Uid }
 
 // LostError says that a worker's map output cannot be had, so its maps must run again.
 type LostError struct {

@@ -3,8 +3,10 @@ package shuffle
 import (
 	"errors"
 	"net"
+	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -50,6 +52,24 @@ func TestOnlyAJobsUserGetsItsMapOutput(t *testing.T) {
 		})
 		if _, lost := errors.AsType[*LostError](err); got != test.want || lost != (test.want == "") {
 			t.Errorf("%+v: got %q, %v", test, got, err)
+		}
+	}
+}
+
+func TestOnlyFilesOfTheJobsOwnAreServed(t *testing.T) {
+	dir := t.TempDir()
+	name := func(attempt int32) string { return filepath.Join(dir, FileName(attempt)) }
+	err := errors.Join(os.WriteFile(name(0), nil, 0o600), os.Symlink(FileName(0), name(1)), syscall.Mkfifo(name(2), 0o600), os.Mkdir(name(3), 0o700))
+	if os.Getuid() == 0 { // as a hard link to another's file would be
+		err = errors.Join(err, os.WriteFile(name(4), nil, 0o600), os.Chown(name(4), 1, 1))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for attempt := range int32(5) {
+		file, err := openOutput(dir, attempt)
+		if _ = file.Close(); (err == nil) != (attempt == 0) {
+			t.Errorf("%s: %v", FileName(attempt), err)
 		}
 	}
 }

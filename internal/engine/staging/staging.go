@@ -1,7 +1,7 @@
 // Package staging names the files that jobs have in the cluster:
 //
 //	/.reserved/system/jobs/TERM/
-//	    running/JOB        its request, with its program and side files
+//	    running/JOB        its request, with its program and side files, under a seal
 //	    ended/JOB          its outcome and logs
 //	    staging/JOB/       the job's user's alone
 //	        attempt-N      what an attempt has written
@@ -13,13 +13,12 @@
 package staging
 
 import (
-	"context"
 	"fmt"
 	"strconv"
 	"time"
 
-	"gofs/client"
 	"gofs/internal/ids"
+	"gofs/internal/wire/auth"
 	"gofs/proto/gofspb"
 )
 
@@ -28,8 +27,6 @@ const (
 	MaxDuration = 7 * 24 * time.Hour
 	// Root holds the directory of the latest term.
 	Root = ids.SystemDir + "/jobs"
-
-	recordVersion = 1
 )
 
 // Term is the path of a scheduler's directory. Given no job, its methods name
@@ -68,28 +65,8 @@ func (d Dir) Part(prefix string, task int32, suffix string) string {
 // Success is the empty file that marks Output as whole.
 func (d Dir) Success() string { return d.Output() + "/_SUCCESS" }
 
-// WriteRecord saves a record whole or not at all.
-func WriteRecord(ctx context.Context, fs *client.Client, name string, record *gofspb.JobRecord) error {
-	record.Version = recordVersion
-	data, err := record.MarshalVT()
-	if err != nil {
-		return err
-	}
-	return fs.WriteFile(ctx, name, data)
-}
-
-// ReadRecord loads what [WriteRecord] has saved.
-func ReadRecord(ctx context.Context, fs *client.Client, name string) (*gofspb.JobRecord, error) {
-	data, err := fs.ReadFile(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	record := new(gofspb.JobRecord)
-	switch err := record.UnmarshalVT(data); {
-	case err != nil || record.Spec == nil:
-		return nil, fmt.Errorf("%s is not the record of a job", name)
-	case record.Version > recordVersion:
-		return nil, fmt.Errorf("%s has format %d, and this gofs reads up to %d", name, record.Version, recordVersion)
-	}
-	return record, nil
+// Credential returns what a job reads and writes with.
+func Credential(keys *auth.Keyring, spec *gofspb.JobSpec) *auth.Credential {
+	grant := auth.Grant{ID: spec.TokenId, IssuedMs: spec.TokenIssuedMs, ExpiresMs: spec.TokenExpiresMs}
+	return keys.CredentialFor(auth.Peer{User: spec.User, Groups: spec.Groups, Grant: grant}, MaxDuration)
 }

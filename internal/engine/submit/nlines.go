@@ -9,6 +9,7 @@ import (
 	"gofs/internal/config"
 	"gofs/internal/engine/lines"
 	"gofs/internal/ids"
+	"gofs/internal/wire/rpc"
 	"gofs/proto/gofspb"
 )
 
@@ -25,8 +26,8 @@ func planByLines(ctx context.Context, c *client.Client, files []inputFile, setti
 		for _, piece := range pieces {
 			splits = append(splits, &gofspb.Split{Pieces: []*gofspb.Piece{piece}, Holders: file.holdersAt(piece.Start)})
 		}
-		if len(splits) > maxMaps {
-			return nil, fmt.Errorf("the job would have over %d map tasks; raise %s", maxMaps, config.LinesPerMap.Name)
+		if len(splits) > rpc.MaxMaps {
+			return nil, fmt.Errorf("the job would have over %d map tasks; raise %s", rpc.MaxMaps, config.LinesPerMap.Name)
 		}
 	}
 	return splits, nil
@@ -47,7 +48,7 @@ func cutByLines(ctx context.Context, c *client.Client, file inputFile, settings 
 
 	var pieces []*gofspb.Piece
 	perMap := int64(config.LinesPerMap.Get(settings))
-	for _, more := r.Next(); more && len(pieces) <= maxMaps; _, more = r.Next() {
+	for _, more := r.Next(); more && len(pieces) <= rpc.MaxMaps; _, more = r.Next() {
 		before := r.Number() - 1
 		if before%perMap != 0 {
 			continue

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"gofs/client"
+	"gofs/internal/wire/rpc"
 	"gofs/proto/gofspb"
 )
 
@@ -75,8 +76,8 @@ func (s *sideFiles) add(fsys fs.FS, source, name string) error {
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("/%s is neither a file nor a directory", source)
 	}
-	if s.size += info.Size(); s.size > maxRequest {
-		return fmt.Errorf("a job's side files may take %d MiB", maxRequest>>20)
+	if s.size += info.Size(); s.size > rpc.MaxJobSize {
+		return fmt.Errorf("a job's side files may take %d MiB", rpc.MaxJobSize>>20)
 	}
 	content, err := fs.ReadFile(fsys, source)
 	s.files = append(s.files, &gofspb.SideFile{Name: name, Content: content, Executable: info.Mode()&0o111 != 0})

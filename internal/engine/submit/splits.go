@@ -8,13 +8,11 @@ import (
 	"gofs/client"
 	"gofs/internal/compression"
 	"gofs/internal/config"
+	"gofs/internal/wire/rpc"
 	"gofs/proto/gofspb"
 )
 
 const (
-	// maxMaps keeps a reduce's list of map outputs within one message.
-	maxMaps = 100_000
-
 	// Files of up to smallFile bytes share splits, up to a cost of sharedCost.
 	// A file costs its length, and openCost more for being opened.
 	smallFile  = 8 << 20
@@ -25,7 +23,7 @@ const (
 )
 
 var errTooManyMaps = fmt.Errorf("the job would have over %d map tasks; raise %s, or use larger blocks or less input",
-	maxMaps, config.MaxSplitSize.Name)
+	rpc.MaxMaps, config.MaxSplitSize.Name)
 
 // splitInputs cuts files into splits, as the job's input format has it.
 func splitInputs(ctx context.Context, c *client.Client, files []inputFile, settings config.Config) ([]*gofspb.Split, error) {
@@ -62,7 +60,7 @@ func plan(files []inputFile, maxSize int64, combine bool) ([]*gofspb.Split, erro
 		default:
 			p.cut(file)
 		}
-		if len(p.splits) > maxMaps {
+		if len(p.splits) > rpc.MaxMaps {
 			return nil, errTooManyMaps
 		}
 	}
@@ -86,7 +84,7 @@ func (p *planner) cut(file inputFile) {
 			end = min(end, file.blocks[i+1].Offset)
 		}
 		nodes := holders(file.blocks[i : i+1])
-		for start := block.Offset; start < end && len(p.splits) <= maxMaps; {
+		for start := block.Offset; start < end && len(p.splits) <= rpc.MaxMaps; {
 			size := min(p.maxSize, end-start)
 			p.add(file.piece(start, start+size), nodes)
 			start += size

@@ -23,9 +23,6 @@ import (
 	"gofs/proto/gofspb"
 )
 
-// maxRequest leaves room in an IPC frame for its headers.
-const maxRequest = 120 << 20
-
 // Request is a job to run.
 type Request struct {
 	Name string
@@ -99,11 +96,31 @@ func dial(cluster config.Cluster, user string, settings config.Config) *ipc.Clie
 // hand gives a job to the scheduler. It goes on if ctx ends, since giving up
 // would leave it open whether there is a job to kill.
 func hand(ctx context.Context, scheduler *ipc.Client, cluster config.Cluster, job *gofspb.SubmitJobRequest) error {
-	_, err := rpc.SubmitJob.Call(context.WithoutCancel(ctx), scheduler, job)
+	err := send(context.WithoutCancel(ctx), scheduler, job)
 	if errors.Is(err, fserr.NoSuchProtocol) {
 		return fmt.Errorf("%s runs no gofs jobs: %w", strings.Join(cluster.Addrs, ","), err)
 	}
 	return err
+}
+
+func send(ctx context.Context, scheduler *ipc.Client, job *gofspb.SubmitJobRequest) error {
+	if job.SizeVT() <= rpc.JobPartSize {
+		_, err := rpc.SubmitJob.Call(ctx, scheduler, job)
+		return err
+	}
+	whole, err := job.MarshalVT()
+	if err != nil {
+		return err
+	}
+	for size, offset := int64(len(whole)), int64(0); 0 <= offset && offset < size; {
+		part := &gofspb.JobPart{Id: job.Spec.Id, Size: size, Offset: offset, Data: whole[offset:min(offset+rpc.JobPartSize, size)]}
+		receipt, err := rpc.SendJobPart.Call(ctx, scheduler, part)
+		if err != nil {
+			return err
+		}
+		offset = receipt.Received
+	}
+	return nil
 }
 
 func prepare(ctx context.Context, cluster config.Cluster, r Request) (job *gofspb.SubmitJobRequest, user string, err error) {
@@ -133,9 +150,9 @@ func prepare(ctx context.Context, cluster config.Cluster, r Request) (job *gofsp
 	if err == nil {
 		job.Files, err = readSideFiles(ctx, c, r.Files)
 	}
-	if err == nil && job.SizeVT() > maxRequest {
+	if err == nil && job.SizeVT() > rpc.MaxJobSize {
 		err = fmt.Errorf("the job's program (%d MiB), its side files and its list of %d files are together over the limit of %d MiB",
-			len(job.Program)>>20, len(files), maxRequest>>20)
+			len(job.Program)>>20, len(files), rpc.MaxJobSize>>20)
 	}
 	return job, c.User(), err
 }

@@ -69,8 +69,9 @@ type waiter struct {
 }
 
 // Start runs program in dir, with none of this process's environment but PATH.
-// What it prints outside its attempts' logs goes to output.
-func Start(program, dir string, setup *gofspb.TaskSetup, output io.Writer) (*Process, error) {
+// What it prints outside its attempts' logs goes to output. It runs as this process
+// does, or else as identity, and in a session of its own, away from any terminal.
+func Start(program, dir string, identity *syscall.Credential, setup *gofspb.TaskSetup, output io.Writer) (*Process, error) {
 	theirTasks, tasks, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -93,7 +94,7 @@ func Start(program, dir string, setup *gofspb.TaskSetup, output io.Writer) (*Pro
 			"LANG=C.UTF-8", "HOME=" + setup.Scratch, "TMPDIR=" + setup.Scratch,
 		},
 		Stdout: output, Stderr: output, ExtraFiles: []*os.File{theirTasks, theirResults},
-		SysProcAttr: &syscall.SysProcAttr{Setpgid: true}, WaitDelay: strayWait,
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Credential: identity}, WaitDelay: strayWait,
 	}
 	if err := p.cmd.Start(); err != nil {
 		return nil, errors.Join(err, tasks.Close(), results.Close())

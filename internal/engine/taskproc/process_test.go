@@ -44,7 +44,7 @@ func TestNoProcessIsLeft(t *testing.T) {
 			if err := syscall.Mkfifo(filepath.Join(dir, "fifo"), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			p, err := Start(program, dir, &gofspb.TaskSetup{Spec: &gofspb.JobSpec{}}, io.Discard)
+			p, err := Start(program, dir, nil, &gofspb.TaskSetup{Spec: &gofspb.JobSpec{}}, io.Discard)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -74,7 +74,7 @@ func TestAnAttemptThatIgnoresItsContextEndsWithItsProcess(t *testing.T) {
 		t.Fatal(err)
 	}
 	spec := &gofspb.JobSpec{Settings: config.Config{config.TaskTimeout.Name: "10"}}
-	p, err := Start(program, t.TempDir(), &gofspb.TaskSetup{Spec: spec}, io.Discard)
+	p, err := Start(program, t.TempDir(), nil, &gofspb.TaskSetup{Spec: spec}, io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,11 +10,12 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"syscall"
 
+	"gofs/internal/config"
 	"gofs/internal/engine/excerpt"
 	"gofs/internal/engine/staging"
 	"gofs/internal/engine/taskproc"
-	"gofs/internal/wire/auth"
 	"gofs/proto/gofspb"
 )
 
@@ -25,11 +26,12 @@ var errClosed = errors.New("the job is not open on this worker")
 
 // job is one job's presence on this worker.
 type job struct {
-	id      string
-	term    uint64
-	setup   *gofspb.TaskSetup
-	program string
-	output  excerpt.Buffer // of the processes that attempts share
+	id        string
+	term      uint64
+	setup     *gofspb.TaskSetup
+	program   string
+	enclosure *enclosure     // nil if its tasks run as the worker does
+	output    excerpt.Buffer // of the processes that attempts share
 
 	mu        sync.Mutex
 	processes []*taskproc.Process
@@ -48,26 +50,21 @@ func newJob(ctx context.Context, options Options, request *gofspb.OpenJobRequest
 	if here := runtime.GOOS + "/" + runtime.GOARCH; spec.Platform != "" && spec.Platform != here {
 		return nil, fmt.Errorf("the job's program is built for %s, and this worker runs %s", spec.Platform, here)
 	}
-	scratch, err := os.MkdirTemp(options.Dir, "job-")
+	j := &job{id: spec.Id, term: request.Term, attempts: map[int32]*attempt{}, setup: &gofspb.TaskSetup{
+		Spec: spec, Dir: request.Dir, Node: options.Node.Id, Namenodes: options.Namenodes(),
+		Credential: staging.Credential(options.Keys, spec).Marshal(),
+	}}
+	var err error
+	if !spec.OwnCode || os.Geteuid() != 0 {
+		j.setup.Scratch, err = os.MkdirTemp(options.Dir, "job-")
+	} else if j.enclosure, err = newEnclosure(options); err == nil {
+		j.setup.Scratch = j.enclosure.scratch()
+	}
 	if err != nil {
 		return nil, err
 	}
-	credential := options.Keys.CredentialFor(auth.Peer{User: spec.User, Groups: spec.Groups}, staging.MaxDuration)
-	j := &job{id: spec.Id, term: request.Term, attempts: map[int32]*attempt{}, setup: &gofspb.TaskSetup{
-		Spec: spec, Dir: request.Dir, Scratch: scratch, Node: options.Node.Id, Namenodes: options.Namenodes(),
-		Credential: credential.Marshal(),
-	}}
-	if j.program = filepath.Join(scratch, "program"); spec.Platform == "" {
-		j.program, err = os.Executable()
-	}
-	if err == nil {
-		err = os.Mkdir(j.workingDir(), 0o700)
-	}
-	if err == nil && spec.ShipsFiles {
-		err = j.download(ctx, options.Keys.Credential(), request.Record)
-	}
-	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(scratch))
+	if err := j.furnish(ctx, options.Keys.Credential(), request); err != nil {
+		return nil, errors.Join(err, j.removeFiles())
 	}
 	return j, nil
 }
@@ -133,7 +130,14 @@ func (j *job) processFor(task *gofspb.Task, a *attempt, retired *taskproc.Proces
 	case j.shared != nil && j.shared != retired:
 		return j.shared, nil
 	}
-	process, err := taskproc.Start(j.program, j.workingDir(), j.setup, output)
+	var identity *syscall.Credential
+	if j.enclosure != nil {
+		identity = j.enclosure.identity
+	}
+	process, err := taskproc.Start(j.program, j.workingDir(), identity, j.setup, output)
+	if errors.Is(err, os.ErrPermission) && identity != nil {
+		err = fmt.Errorf("%w; %s must be open to all users, and not mounted noexec", err, config.TaskDir.Name)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the task process: %w", err)
 	}
@@ -173,5 +177,5 @@ func (j *job) close() error {
 	for _, process := range j.processes {
 		process.Kill()
 	}
-	return removeScratch(j.setup.Scratch)
+	return j.removeFiles()
 }

@@ -2,7 +2,8 @@
 //
 // A job is open on a worker for as long as the scheduler's connection lasts. It
 // has a scratch directory there and a task process, and when it closes, for
-// whatever reason, both go.
+// whatever reason, both go. A worker that is root runs users' own code under
+// another account, and trusts nothing that it finds in such a job's directory.
 package worker
 
 import (
@@ -56,7 +57,10 @@ type Worker struct {
 
 // New clears the scratch directory and registers the worker's protocols.
 func New(options Options) (*Worker, error) {
-	var err error
+	err := removeEnclosures(options.Dir)
+	if err != nil {
+		options.Log.Warn("cannot remove the files of an earlier job", "error", err)
+	}
 	if options.Dir, err = filepath.Abs(options.Dir); err == nil {
 		err = errors.Join(removeScratch(options.Dir), os.MkdirAll(options.Dir, 0o700))
 	}

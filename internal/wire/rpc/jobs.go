@@ -8,14 +8,24 @@ import (
 )
 
 var (
-	// A job runs code with the rights of the nodes' OS user.
-	jobs  = ipc.Protocol{Name: "gofs.Jobs", Rank: auth.Owner}
+	// The scheduler asks more of those who bring their own code.
+	jobs  = ipc.Protocol{Name: "gofs.Jobs", Rank: auth.User}
 	tasks = ipc.Protocol{Name: "gofs.Tasks", Rank: auth.Node}
+)
+
+// Limits of a job's request.
+const (
+	// JobPartSize is what fits into one call of any user's. A larger request goes in parts.
+	JobPartSize = 1 << 20
+	MaxJobSize  = 120 << 20
+	// MaxMaps keeps a reduce's list of map outputs within one message.
+	MaxMaps = 100_000
 )
 
 // From a job's submitter to the scheduler.
 var (
 	SubmitJob   = change[gofspb.SubmitJobRequest, hadooppb.Empty](jobs, "submitJob")
+	SendJobPart = change[gofspb.JobPart, gofspb.JobReceipt](jobs, "sendJobPart")
 	WatchJob    = method[gofspb.WatchJobRequest, gofspb.JobStatus](jobs, "watchJob")
 	KillJob     = change[gofspb.JobRequest, gofspb.JobStatus](jobs, "killJob")
 	ReportJob   = method[gofspb.JobReport, gofspb.JobStatus](jobs, "reportJob")
