@@ -32,7 +32,7 @@ fuzz:
 
 # Stock clients and a real HDFS against gofs. docs/compatibility.md says what it needs.
 interop:
-	go test -tags interop -count=1 -timeout 30m ./interop
+	go test -tags interop -count=1 -timeout 30m -p 1 ./e2e/hosts ./interop
 
 # gofs beside Hadoop, Spark and SeaweedFS. BENCH takes the flags of docs/performance.md.
 bench: build

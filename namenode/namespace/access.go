@@ -94,13 +94,19 @@ func (c *change) revokeByID(id uint64) error {
 // revoke takes from a host all that it knows: the key of block tokens, and any
 // join secret that would let it back in.
 func (c *change) revoke(grant *gofspb.Grant) {
+	c.bar(grant)
+	if grant.Claims.Kind == gofspb.Claims_HOST {
+		c.editPolicy(func(policy *gofspb.Policy) {
+			policy.Generation++
+			policy.InvitationsVoidMs = c.dropAll(gofspb.Claims_INVITATION)
+		})
+	}
+}
+
+func (c *change) bar(grant *gofspb.Grant) {
 	c.dropGrant(grant)
 	c.editPolicy(func(policy *gofspb.Policy) {
 		policy.Revoked = append(policy.Revoked, &gofspb.Policy_Revocation{Id: grant.Claims.Id, ExpiresMs: grant.Claims.ExpiresMs})
-		if grant.Claims.Kind == gofspb.Claims_HOST {
-			policy.Generation++
-			policy.InvitationsVoidMs = c.dropAll(gofspb.Claims_INVITATION)
-		}
 	})
 }
 
@@ -133,6 +139,8 @@ func (c *change) enroll(op *metapb.Enroll) {
 		case len(host.Nodes) > 1:
 			host.Nodes = slices.Delete(host.Nodes, i, i+1)
 			c.saveGrant(host)
+		case op.Host != 0: // the same host has joined anew
+			c.bar(host)
 		default:
 			c.revoke(host)
 		}

@@ -8,7 +8,11 @@ import (
 	"gofs/proto/hadooppb"
 )
 
+// All has every method, without its types, for tests that must miss none.
+var All []ipc.Method[hadooppb.Empty, hadooppb.Empty]
+
 func method[Request, Reply any](protocol ipc.Protocol, name string) ipc.Method[Request, Reply] {
+	All = append(All, ipc.Method[hadooppb.Empty, hadooppb.Empty]{Protocol: protocol, Name: name})
 	return ipc.Method[Request, Reply]{Protocol: protocol, Name: name}
 }
 
