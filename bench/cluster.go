@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 
@@ -103,8 +105,23 @@ func (v *visit) upload(ctx context.Context, in input) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		if in.linesPerFile > 0 {
+			return name, v.uploadPieces(ctx, name, local, in.linesPerFile)
+		}
 		return name, workload.Upload(ctx, v.files, name, fileSource(local))
 	})
+}
+
+func (v *visit) uploadPieces(ctx context.Context, dir, local string, lines int) error {
+	text, err := os.ReadFile(local)
+	if err != nil {
+		return err
+	}
+	pieces := slices.Collect(slices.Chunk(slices.Collect(bytes.Lines(text)), lines))
+	_, err = workload.Each(ctx, slices.Repeat([]workload.FS{v.files}, manyCallers), len(pieces), 0, func(c workload.FS, i int) error {
+		return c.WriteFile(ctx, fmt.Sprint(dir, "/", i), bytes.Join(pieces[i], nil))
+	})
+	return err
 }
 
 // run runs the shell, and drops its output unless stdout is set.

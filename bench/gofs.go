@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"syscall"
 
 	"gofs/internal/config"
 	"gofs/internal/localcluster"
@@ -93,6 +94,8 @@ func (c *gofsCluster) shell(ctx context.Context, args ...string) (*exec.Cmd, err
 func (c *gofsCluster) groups() groups { return c.pids }
 
 func (c *gofsCluster) stop() error {
-	_, err := peers.Output(c.command(context.Background(), "stop"))
+	cmd := c.command(context.Background(), "stop")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // out of reach of a second Ctrl-C
+	_, err := peers.Output(cmd)
 	return err
 }

@@ -98,7 +98,12 @@ func (h *hdfsCluster) shell(ctx context.Context, args ...string) (*exec.Cmd, err
 	for _, setting := range hdfsClientSettings {
 		words = append(words, "-D", setting)
 	}
-	return h.shellJava.Command(ctx, append(words, args...)...)
+	cmd, err := h.shellJava.Command(ctx, append(words, args...)...)
+	if err != nil {
+		return nil, err
+	}
+	// The shell insists on this file.
+	return cmd, os.WriteFile(filepath.Join(cmd.Dir, "core-site.xml"), []byte("<configuration/>"), 0o644)
 }
 
 //go:embed Jobs.java

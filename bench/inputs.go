@@ -26,16 +26,24 @@ type input struct {
 	name   string
 	size   int64
 	source func(size int64) workload.Source
+	// linesPerFile, if set, makes it a directory of such files on a cluster.
+	linesPerFile int
 }
 
 var (
-	blob     = input{"blob", 1 << 30, workload.Noise}
-	words    = input{"words", 540e6, workload.Words}
-	fewWords = input{"words", 100e6, workload.Words}
-	orders   = input{"orders", 1e9, func(size int64) workload.Source { return workload.Lines(size, appendOrder) }}
-	records  = input{"records", 1e9, func(size int64) workload.Source { return workload.Lines(size, appendRecord) }}
-	dealers  = input{"dealers", 0, func(int64) workload.Source { return writeDealers }}
+	blob       = input{name: "blob", size: 1 << 30, source: workload.Noise}
+	words      = input{name: "words", size: 540e6, source: workload.Words}
+	fewWords   = input{name: "words", size: 100e6, source: workload.Words}
+	smallFiles = input{name: "words", size: 10e6, source: workload.Words, linesPerFile: 11}
+	oneLine    = input{name: "words", size: 1, source: workload.Words}
+	orders     = input{name: "orders", size: 1e9, source: linesOf(appendOrder)}
+	records    = input{name: "records", size: 1e9, source: linesOf(appendRecord)}
+	dealers    = input{name: "dealers", source: func(int64) workload.Source { return writeDealers }}
 )
+
+func linesOf(line func([]byte, *rand.Rand) []byte) func(size int64) workload.Source {
+	return func(size int64) workload.Source { return workload.Lines(size, line) }
+}
 
 func appendOrder(buf []byte, random *rand.Rand) []byte {
 	province := 11 + random.Int64N(30)

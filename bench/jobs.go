@@ -22,7 +22,7 @@ var (
 			counts.Add(dealer, 1)
 		}
 	})
-	wordCount = counting("wordcount", words, workload.CountWords)
+	wordCount = wordCountOf(words)
 	streaming = counting("streaming", fewWords, workload.CountWords)
 	sorting   = job{"sort", []input{records}, func(text []byte) workload.Answer {
 		same := func(line []byte) []byte { return line }
@@ -39,6 +39,8 @@ var (
 		})}
 	}}
 )
+
+func wordCountOf(in input) job { return counting("wordcount", in, workload.CountWords) }
 
 func counting(name string, in input, count func([]byte, workload.Counts)) job {
 	return job{name, []input{in}, func(text []byte) workload.Answer {

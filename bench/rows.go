@@ -69,6 +69,8 @@ func rows() (all []row) {
 		row{"job/sort", "sort, 1 GB", elapsed, sorting.onGofs(), []rival{{sorting.on(spark), 3}, {sorting.on(mapReduce), 3}}},
 		row{"job/join", "join, 1 GB", elapsed, joining.onGofs(), []rival{{joining.on(spark), 3}, {joining.on(mapReduce), 3}}},
 		row{"job/streaming", "streaming word count, 100 MB", elapsed, streaming.onGofs(), []rival{{streaming.on(mapReduce), 2}}},
+		row{"job/small-files", "wordcount, 10 MB in files of 1 KB", elapsed, wordCountOf(smallFiles).onGofs(), nil},
+		row{"job/one-line", "wordcount, one line", elapsed, wordCountOf(oneLine).onGofs(), nil},
 
 		row{"fresh/start", "first start to first write", elapsed, starting(gofs), []rival{{starting(quickHDFS), 30}}},
 		row{"fresh/memory", "idle memory, all four nodes", memory, idling(gofs), []rival{{idling(quickHDFS), 10}}},
