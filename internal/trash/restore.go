@@ -94,8 +94,15 @@ func (c *Can) entries(ctx context.Context, dir *Entry) (entries []Entry, err err
 		}
 		return entries, ignoreMissing(err)
 	}
-	infos, err := c.client.ReadDir(ctx, dir.Path())
-	for _, info := range infos {
+	for info, err := range c.client.List(ctx, dir.Path()) {
+		if err != nil {
+			return entries, ignoreMissing(err)
+		}
+		if c.MaxListed > 0 {
+			if c.listed++; c.listed > c.MaxListed {
+				return nil, ErrTooMany
+			}
+		}
 		entry := Entry{
 			FileInfo: info, Original: path.Join(dir.Original, info.Name()), Removed: dir.Removed, parent: dir, top: dir.top, number: dir.number,
 			holder: dir.holder && looksLikeHolder(info),
@@ -112,7 +119,7 @@ func (c *Can) entries(ctx context.Context, dir *Entry) (entries []Entry, err err
 		}
 		entries = append(entries, entry)
 	}
-	return entries, ignoreMissing(err)
+	return entries, nil
 }
 
 func looksLikeHolder(info *client.FileInfo) bool {

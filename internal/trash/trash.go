@@ -35,6 +35,9 @@ const (
 // ErrContainsTrash is the failure to move a directory into a trash beneath it.
 var ErrContainsTrash = errors.New("it contains the trash")
 
+// ErrTooMany is the failure to stay within [Can.MaxListed].
+var ErrTooMany = errors.New("the trash holds too many entries")
+
 // Files is what it takes to move things to a trash.
 type Files interface {
 	Exists(ctx context.Context, name string) (bool, error)
@@ -52,7 +55,13 @@ type Chute struct {
 }
 
 // Can is one user's trash in a cluster.
-type Can struct{ Chute }
+type Can struct {
+	Chute
+	// MaxListed, unless it is 0, bounds the entries of all listings together, and so
+	// the memory that they take. Such a Can is not for concurrent use.
+	MaxListed int
+	listed    int
+}
 
 // Local returns the way into the trash of a home directory on this machine. As in
 // Hadoop it is off unless the settings give an interval.

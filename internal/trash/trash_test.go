@@ -179,3 +179,17 @@ func TestCheckpointOfAUserWithNoHome(t *testing.T) {
 	_, can := start(t, nil)
 	must(t, can.Checkpoint(t.Context(), time.Now()))
 }
+
+func TestListingsCanBeBounded(t *testing.T) {
+	_, can := start(t, nil)
+	discard(t, can, "a")
+	discard(t, can, "b")
+	for limit, want := range map[int]error{3: ErrTooMany, 4: nil} { // user, alice, a and b
+		bounded := &Can{Chute: can.Chute, MaxListed: limit}
+		tops, err := bounded.Find(t.Context(), "/")
+		must(t, err)
+		if _, err := bounded.Unpack(t.Context(), tops); !errors.Is(err, want) {
+			t.Errorf("with a limit of %d: got %v, want %v", limit, err, want)
+		}
+	}
+}

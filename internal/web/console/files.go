@@ -80,8 +80,8 @@ func (c *call) list(dir string) (any, error) {
 		}
 	}
 	var next string
-	for _, info := range page.Entries {
-		if len(entries) == pageSize {
+	for i, info := range page.Entries {
+		if len(entries) == pageSize || page.Remaining > 0 && i == len(page.Entries)-1 {
 			next = info.Name()
 			break
 		}

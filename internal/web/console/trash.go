@@ -11,8 +11,15 @@ import (
 	"gofs/internal/trash"
 )
 
+// maxTrash keeps one user's trash from filling the namenode's memory.
+const maxTrash = 50_000
+
 func (c *call) openTrash() (*trash.Can, error) {
-	return trash.Open(c.ctx, c.files, c.console.options.Settings)
+	can, err := trash.Open(c.ctx, c.files, c.console.options.Settings)
+	if err == nil {
+		can.MaxListed = maxTrash
+	}
+	return can, err
 }
 
 // removal says whether a path would go to the trash, so that the page can ask the right question.
@@ -51,6 +58,9 @@ func (c *call) listTrash() (any, error) {
 	removed, err := can.Find(c.ctx, "/")
 	if err == nil {
 		removed, err = can.Unpack(c.ctx, removed)
+	}
+	if errors.Is(err, trash.ErrTooMany) {
+		err = fserr.New(fserr.Unsupported, "your trash holds more than %d entries; use gofs -lsTrash and gofs -restore", maxTrash)
 	}
 	if err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ function tiles({ datanodes, namenodes, contents, term }) {
   return h("div.tiles",
     tile("Space", bytes(free), "free", diskBar(capacity, free), note(`of ${bytes(capacity)}; replicas take ${bytes(sum(counting, (node) => node.used))}`)),
     tile("Data", bytes(contents.bytes), "", note(`${counted(contents.files, "file")} in ${counted(contents.directories, "folder")}`)),
-    tile("Datanodes", live, `of ${datanodes.length} live`, note(counted(contents.blocks, "block"))),
+    tile("Datanodes", live, `of ${datanodes.length} live`, note(`Holding ${counted(contents.blocks, "block")}`)),
     tile("Namenodes", answering, `of ${namenodes.length} up`, note(leader ? `Led by ${leader.address}` : `No leader in term ${term}`)));
 }
 
@@ -61,9 +61,12 @@ function namenodesCard({ namenodes, term }) {
 function repairCard({ repair, contents }, done) {
   if (!repair) return card("Repair", badge("idle", "unknown"), empty("alert", "Repair needs a leader", "It goes on when the namenodes have elected one."));
   const waiting = repair.underReplicated;
-  const state = repair.missing ? badge("bad", "blocks missing") : waiting ? badge("busy", "repairing") : badge("good", "idle");
+  const state = repair.missing ? badge("bad", "blocks missing") : waiting ? badge("busy", done ? "repairing" : "waiting") : badge("good", "idle");
   return card("Repair", state, h("div.card-body",
-    waiting > 0 && h("div.progress", h("p", `${number(done)} of ${counted(done + waiting, "block")} copied`), bar("Repair", done, done + waiting, "busy")),
+    waiting > 0 && h("div.progress",
+      h("p", `${number(done)} of ${counted(done + waiting, "block")} copied`),
+      bar("Repair", done, done + waiting, "busy"),
+      h("p.muted", "A copy needs a live datanode that lacks the block.")),
     facts([
       ["Short of replicas", number(waiting)],
       ["Missing", number(repair.missing) + (repair.corrupt ? ` (${number(repair.corrupt)} corrupt)` : "")],
@@ -77,14 +80,15 @@ function datanodesCard({ datanodes, nowMs }) {
     return card("Datanodes", null, empty("alert", "No datanode has joined", "Files need one. ", h("code", "gofs invite"), " prints the command that adds a host."));
   }
   const heard = (node) => (!node.heardMs ? "not yet" : nowMs - node.heardMs < 3000 ? "just now" : duration(nowMs - node.heardMs) + " ago");
-  const taken = (node) => node.capacity > 0 && h("div.gauge", diskBar(node.capacity, node.free), percent(node.capacity - node.free, node.capacity));
+  const known = (cell) => (node) => (node.state === "dead" || node.capacity === 0 ? "–" : cell(node));
+  const taken = (node) => h("div.gauge", diskBar(node.capacity, node.free), percent(node.capacity - node.free, node.capacity));
   return card("Datanodes", null, table([
-    ["Datanode", (node) => h("span", { title: node.id }, node.address), "grow"],
+    ["Datanode", (node) => h("span", { title: node.id }, node.address)],
     ["State", (node) => [badge(tones[node.state], node.state), node.failedDisks > 0 && badge("bad", counted(node.failedDisks, "failed disk"))]],
     ["Rack", (node) => node.rack, "extra"],
-    ["Disk taken", taken, "extra"],
-    ["Replicas", (node) => bytes(node.used), "right extra"],
-    ["Free", (node) => bytes(node.free), "right"],
+    ["Disk taken", known(taken), "extra"],
+    ["Replicas", known((node) => bytes(node.used)), "right extra"],
+    ["Free", known((node) => bytes(node.free)), "right"],
     ["Heard", heard, "right extra"],
   ], datanodes));
 }
