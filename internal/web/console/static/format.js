@@ -1,7 +1,7 @@
 // Numbers and times as people read them.
 
 export const number = (n) => n.toLocaleString("en-US");
-export const counted = (n, noun, plural = noun + "s") => `${number(n)} ${n === 1 ? noun : plural}`;
+export const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const percent = (part, whole) => (part > 0 && part < whole / 100 ? "<1%" : Math.floor((100 * part) / (whole || 1)) + "%");
 export const sum = (items, amount) => items.reduce((total, item) => total + amount(item), 0);
 
@@ -16,11 +16,11 @@ export function duration(ms) {
   const seconds = Math.round(ms / 1000);
   if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`;
   if (seconds < 60) return `${Number((ms / 1000).toFixed(seconds < 10 ? 1 : 0))} s`;
-  const pair = (large, largeUnit, small, smallUnit) => `${large} ${largeUnit}` + (small ? ` ${small} ${smallUnit}` : "");
+  const pair = (large, small, unit) => (small ? `${large} ${small} ${unit}` : large);
   const minutes = Math.floor(seconds / 60);
   const hours = Math.floor(minutes / 60);
-  if (hours === 0) return pair(minutes, "min", seconds % 60, "s");
-  return hours < 24 ? pair(hours, "h", minutes % 60, "min") : pair(Math.floor(hours / 24), "d", hours % 24, "h");
+  if (hours === 0) return pair(`${minutes} min`, seconds % 60, "s");
+  return hours < 24 ? pair(`${hours} h`, minutes % 60, "min") : pair(counted(Math.floor(hours / 24), "day"), hours % 24, "h");
 }
 
 // time is in the browser's zone, in the shell's layout.

@@ -45,7 +45,7 @@ function listing(jobs, now) {
     return all > 0 && h("div.gauge", bar("Tasks done", done, all, tones[job.state]), percent(done, all));
   };
   return table([
-    ["Job", (job) => [h("a.entry", { href: "#/jobs/" + encodeURIComponent(job.id) }, name(title(job))), h("code.muted.below", job.id)], "grow"],
+    ["Job", (job) => [h("a.entry", { href: "#/jobs/" + encodeURIComponent(job.id) }, name(title(job))), h("code.muted.below.extra", job.id)], "grow"],
     ["State", state],
     ["Progress", progress, "extra"],
     ["User", (job) => name(job.user), "extra short"],

@@ -26,7 +26,7 @@ export function timelineCard({ workers, leftOut }, start, end) {
   const local = maps.filter((attempt) => attempt.local).length;
   return card("Timeline", legend(Object.entries(kinds).filter(([kind]) => present.has(kind))),
     h("div.timeline",
-      workers.map((worker) => band(worker, start, span)),
+      workers.toSorted((a, b) => a.address.localeCompare(b.address)).map((worker) => band(worker, start, span)),
       h("div.x-axis", h("span", "start"), h("span", duration(span / 2)), h("span", duration(span)))),
     h("p.pager.muted",
       maps.length > 0 && `${number(local)} of ${counted(maps.length, "map attempt")} (${percent(local, maps.length)}) ran beside their data.`,
