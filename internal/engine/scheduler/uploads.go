@@ -65,6 +65,9 @@ func (t *term) receive(ctx context.Context, call *ipc.Call, part *gofspb.JobPart
 	if err == nil {
 		_, err = t.submit(ctx, call, request)
 	}
+	if err == nil { // one entry for the whole; the server records refusals
+		t.IPC.Audit(call, request, nil, nil)
+	}
 	return &gofspb.JobReceipt{Received: part.Size}, err
 }
 

@@ -24,7 +24,7 @@ const (
 	frameLengthSize = 4
 	// maxFrame is Hadoop's own limit on a call.
 	maxFrame = 128 << 20
-	// maxUserFrame is the limit for those who cannot submit a job's program.
+	// maxUserFrame is the limit for all but the owner. A larger job comes in parts.
 	maxUserFrame = 2 << 20
 	// maxGreeting bounds the frames of a peer that is not yet known.
 	maxGreeting = 64 << 10

@@ -25,7 +25,7 @@ const (
 // From a job's submitter to the scheduler.
 var (
 	SubmitJob   = change[gofspb.SubmitJobRequest, hadooppb.Empty](jobs, "submitJob")
-	SendJobPart = change[gofspb.JobPart, gofspb.JobReceipt](jobs, "sendJobPart")
+	SendJobPart = method[gofspb.JobPart, gofspb.JobReceipt](jobs, "sendJobPart")
 	WatchJob    = method[gofspb.WatchJobRequest, gofspb.JobStatus](jobs, "watchJob")
 	KillJob     = change[gofspb.JobRequest, gofspb.JobStatus](jobs, "killJob")
 	ReportJob   = method[gofspb.JobReport, gofspb.JobStatus](jobs, "reportJob")
