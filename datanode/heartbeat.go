@@ -106,7 +106,7 @@ func (n *namenodes) link(running, linked context.Context, addr string, fail func
 	if running.Err() != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(running), farewellTimeout)
 		defer cancel()
-		farewell := n.server.heartbeat()
+		farewell := n.server.Heartbeat()
 		farewell.Leaving = true
 		_, _ = rpc.Heartbeat.Call(ctx, client, farewell) // silence says the same, later
 	}
@@ -120,7 +120,7 @@ func (n *namenodes) beat(ctx context.Context, client *ipc.Client) error {
 	defer cancel()
 	// The leader must know of a storage before it takes a report of it.
 	reportDue := n.server.reporter.wanted.Load()
-	reply, err := rpc.Heartbeat.Call(ctx, client, n.server.heartbeat())
+	reply, err := rpc.Heartbeat.Call(ctx, client, n.server.Heartbeat())
 	if err == nil && reply.ClusterId != "" {
 		if err = n.server.store.Follow(reply.ClusterId, reply.Term); errors.Is(err, fserr.Permission) {
 			err = foreignCluster{err}
@@ -150,7 +150,8 @@ func (n *namenodes) beat(ctx context.Context, client *ipc.Client) error {
 	return nil
 }
 
-func (s *Server) heartbeat() *gofspb.Heartbeat {
+// Heartbeat returns what the node would tell a namenode now.
+func (s *Server) Heartbeat() *gofspb.Heartbeat {
 	beat := &gofspb.Heartbeat{ClusterId: s.store.Membership().Cluster, Node: s.node, Transfers: s.transfers.Load()}
 	beat.Traffic = &gofspb.Traffic{BytesRead: s.bytesRead.Load(), BytesWritten: s.bytesWritten.Load()}
 	beat.PolicyVersion = s.options.Keys.Policy().GetVersion()

@@ -9,6 +9,7 @@ import (
 
 	"gofs/internal/config"
 	"gofs/internal/fserr"
+	"gofs/internal/testcluster/wait"
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/transfer"
 	"gofs/proto/hadooppb"
@@ -113,6 +114,7 @@ func TestEveryOperationDemandsItsToken(t *testing.T) {
 			expectKind(t, err, fserr.BadToken)
 		})
 	}
+	wait.Until(t, "each refusal is on record", func() bool { return nodes[0].transferPort.Counts().Refusals == 12 })
 	if _, err := tryStream(writeOp(hadooppb.WriteOp_COPY_FINALIZED, 2, 2, 0, 0), nodes[0]); err == nil {
 		t.Error("a client may send a copy")
 	}
@@ -123,6 +125,10 @@ func TestBadRequestsAreRefused(t *testing.T) {
 	n := startNodes(t, 1)[0]
 	_, err := n.dial().Call(t.Context(), 87, readOp(1, 0, 0))
 	expectKind(t, err, fserr.Unsupported)
+	huge := readOp(1, 0, 0)
+	huge.Header.Base.Block.Pool = new(string(make([]byte, maxRequest)))
+	_, err = n.dial().Call(t.Context(), transfer.OpRead, huge)
+	expectKind(t, err, fserr.InvalidArgument)
 	_, err = n.dial().Call(t.Context(), transfer.OpWrite, &hadooppb.Empty{})
 	expectKind(t, err, fserr.InvalidArgument)
 	op := createOp()

@@ -7,13 +7,17 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
 	"gofs/client"
+	"gofs/internal/audit"
 	"gofs/internal/fserr"
 	"gofs/internal/testcluster/wait"
 	"gofs/internal/wire/auth"
+	"gofs/internal/wire/ipc"
 	"gofs/internal/wire/rpc"
 	"gofs/namenode"
 	"gofs/proto/gofspb"
@@ -28,6 +32,34 @@ func TestFollowerAnswersInTheCallersName(t *testing.T) {
 	c.ok(alice.WriteFile(t.Context(), "notes", []byte("hello")))
 	if info, err := c.files.Stat(t.Context(), "/user/alice/notes"); err != nil || info.Owner() != "alice" {
 		t.Errorf("got %v, %v", info, err)
+	}
+}
+
+func TestAForwardedCallIsAuditedOnceWithItsContext(t *testing.T) {
+	c := start(t, 3, 0, nil)
+	ctx := ipc.WithCallerContext(t.Context(), "nightly")
+	alice := c.connect([]string{c.Addrs()[(c.Leader()+1)%3]}, client.WithUser("alice"))
+	c.ok(c.files.Chmod(t.Context(), "/", 0o777))
+	c.ok(alice.Mkdir(ctx, "/hers", 0o755))
+	if err := alice.Chmod(ctx, "/", 0o700); !errors.Is(err, fs.ErrPermission) {
+		t.Errorf("got %v", err)
+	}
+	for i := range 3 {
+		c.StopNamenode(i)
+	}
+	const who = `"user":"alice","rank":"node","from":"127.0.0.1","context":"nightly","port":"rpc"`
+	for name, want := range map[string]string{
+		audit.ChangesFile:  `"result":"ok","op":"mkdirs",` + who + `,"paths":["/hers"]}`,
+		audit.RefusalsFile: `"result":"refused","op":"setPermission",` + who + `,"paths":["/"],"mode":"0700","error":"`,
+	} {
+		var all string
+		for i := range 3 {
+			content, _ := os.ReadFile(filepath.Join(c.NamenodeDir(i), audit.Dir, name)) // a follower has none
+			all += string(content)
+		}
+		if strings.Count(all, want) != 1 {
+			t.Errorf("%s should have %s once:\n%s", name, want, all)
+		}
 	}
 }
 

@@ -81,6 +81,7 @@ func (s *Server) lead(ctx, elected context.Context) {
 	var work sync.WaitGroup
 	work.Go(func() { r.keeper.Run(ctx) })
 	work.Go(func() { r.leases.run(ctx) })
+	work.Go(func() { s.logHealth(ctx, r) })
 	work.Go(func() { uptime.Every(ctx, reapInterval, func() { s.reap(ctx) }) })
 	for _, duty := range s.duties {
 		work.Go(func() { duty(ctx, r.term) })

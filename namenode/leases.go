@@ -23,6 +23,8 @@ import (
 const (
 	leaseCheckInterval = 2 * time.Second
 	recoveriesAtOnce   = 16
+	// maxWriters bounds the table, since callers choose the names in it.
+	maxWriters = 200_000
 )
 
 // leases knows when each writer last called, and closes the files of those who
@@ -32,12 +34,12 @@ type leases struct {
 	keeper     *placement.Keeper
 	log        *slog.Logger
 	now        func() time.Duration
-	began      time.Duration
 	soft, hard time.Duration
 	// recoveries keeps two of one file from outbidding each other for ever.
 	recoveries singleflight.Group
 
 	mu      sync.Mutex
+	began   time.Duration
 	renewed map[leaseholder]time.Duration
 }
 
@@ -58,6 +60,10 @@ func (l *leases) renew(user, writer string) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if len(l.renewed) >= maxWriters {
+		clear(l.renewed) // as after an election, leases then last longer, never shorter
+		l.began = l.now()
+	}
 	l.renewed[leaseholder{user, writer}] = l.now()
 }
 

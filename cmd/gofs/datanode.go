@@ -13,6 +13,7 @@ import (
 	"gofs/datanode"
 	"gofs/internal/config"
 	"gofs/internal/engine/worker"
+	"gofs/internal/metrics"
 	"gofs/internal/web/webhdfs"
 )
 
@@ -116,6 +117,7 @@ func runDatanode(ctx context.Context, o datanode.Options) error {
 		Server: server.HTTP(), Keys: o.Keys, Settings: o.Settings, Namenodes: server.Namenodes, Datanode: server.Node(),
 	})
 	defer rest.Close()
+	metrics.Serve(server, metrics.Datanode(server.Heartbeat))
 	both, ctx := errgroup.WithContext(ctx)
 	both.Go(func() error { return server.Run(ctx) })
 	both.Go(func() error { return tasks.Run(ctx) })

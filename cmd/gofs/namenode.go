@@ -14,6 +14,7 @@ import (
 	"gofs/internal/durable"
 	"gofs/internal/engine/scheduler"
 	"gofs/internal/localcluster"
+	"gofs/internal/metrics"
 	"gofs/internal/trash"
 	"gofs/internal/web/console"
 	"gofs/internal/web/webhdfs"
@@ -122,9 +123,11 @@ func runNamenode(ctx context.Context, o namenode.Options) error {
 	rest := webhdfs.Add(webhdfs.Options{Server: server.HTTP(), Keys: o.Keys, Settings: o.Settings, Namenodes: func() []string { return self }})
 	defer rest.Close()
 	defer console.Add(console.Options{Server: server.HTTP(), Keys: o.Keys, Settings: o.Settings, Addr: self[0], Status: server.Status}).Close()
-	server.WhileLeading(scheduler.New(scheduler.Options{
+	scheduling := scheduler.New(scheduler.Options{
 		IPC: server.IPC(), Addr: server.Addr(), Keys: o.Keys, Settings: o.Settings, Log: o.Log, Builtins: jobs.Names(),
-	}).Lead)
+	})
+	metrics.Serve(server, metrics.Namenode(server.Status), metrics.Jobs(scheduling))
+	server.WhileLeading(scheduling.Lead)
 	server.WhileLeading(func(ctx context.Context, _ uint64) {
 		if err := emptyTrash(ctx, o); err != nil && ctx.Err() == nil {
 			o.Log.Error("the trash is not being emptied", "error", err)

@@ -42,6 +42,7 @@ type term struct {
 	running map[string]*job
 	placing []*job // the running jobs whose tasks may be launched
 	workers []*worker
+	ended   map[gofspb.JobStatus_State]int64
 }
 
 func beginTerm(ctx context.Context, options Options, number uint64) (*term, error) {
@@ -55,6 +56,7 @@ func beginTerm(ctx context.Context, options Options, number uint64) (*term, erro
 		Options: options, ctx: ctx, number: number, fs: superuser, dir: staging.TermDir(number),
 		namenode: ipc.NewClient(ipc.ClientConfig{Addrs: cluster.Addrs, Credential: cluster.Credential}),
 		running:  map[string]*job{}, inherited: map[string]chan struct{}{}, uploads: uploads{open: map[uploadKey]*upload{}},
+		ended: map[gofspb.JobStatus_State]int64{},
 	}
 	if err := t.takeOver(); err != nil {
 		t.end()
@@ -115,6 +117,7 @@ func (t *term) retire(record *gofspb.JobRecord, saveErr error) {
 	}
 	t.update(func() {
 		t.history.add(record, saveErr == nil)
+		t.ended[record.Status.GetState()]++
 		if j := t.running[id]; j != nil {
 			delete(t.running, id)
 			j.announce()
