@@ -92,6 +92,7 @@ func TestWebHDFSClientsUseATokenOverHTTPS(t *testing.T) {
 	m.WriteFile("ssl-client.xml", fmt.Sprintf(`<configuration>
 		<property><name>ssl.client.truststore.location</name><value>%s/trust.p12</value></property>
 		<property><name>ssl.client.truststore.password</name><value>public</value></property></configuration>`, m.Dir))
+	m.WriteFile("core-site.xml", "<configuration/>")
 	java := m.With("HADOOP_TOKEN_FILE_LOCATION=hadoop.token")
 	m.MustFinish(java.Tool("java", "-classpath", ".:"+stockJars(m, hadoop3), fsShell, "-cp", "swebhdfs://"+addr+"/curl", "swebhdfs://"+addr+"/java"))
 
