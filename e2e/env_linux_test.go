@@ -73,3 +73,23 @@ func TestEnvLeadsStockClientsHereAndChangesNothingForGofs(t *testing.T) {
 		t.Errorf("the directory moved to %q", again)
 	}
 }
+
+// What clients make of the token file is tested in package interop.
+func TestEnvFollowsTheLogin(t *testing.T) {
+	t.Parallel()
+	owner, m := harness.New(t), harness.New(t)
+	m.MustFail("not logged in", "token", "export", "file")
+	for _, user := range []string{"ann", "bob"} {
+		m.WriteFile(user, owner.Must("token", "create", user).Stdout)
+	}
+	const script = `for user in ann bob; do
+			"$0" login < $user > /dev/null
+			exports=$("$0" env); eval "$exports"
+			"$0" token export file; cmp file "$HADOOP_TOKEN_FILE_LOCATION"
+			echo "$HADOOP_USER_NAME" $(stat -c %a file "$HADOOP_TOKEN_FILE_LOCATION")
+		done
+		"$0" logout > /dev/null; test ! -e "$HADOOP_TOKEN_FILE_LOCATION"
+		exports=$("$0" env); eval "$exports"
+		echo "${HADOOP_USER_NAME-no name}, ${HADOOP_TOKEN_FILE_LOCATION-no file}"`
+	expectText(t, m.MustFinish(m.Tool("sh", "-ec", script, m.Program)).Stdout, "ann 600 600\nbob 600 600\nno name, no file\n")
+}
