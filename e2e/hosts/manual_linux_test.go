@@ -69,7 +69,7 @@ func TestTheManualsCluster(t *testing.T) {
 	if len(members) != 6 || strings.Count(listed, "namenode") != 3 || strings.Count(listed, "datanode") != 3 || restart == "" {
 		t.Fatalf("the manual has made %d hosts:\n%s", len(members), listed)
 	}
-	counted := laptop.MustFinish(laptop.Shell(`cut -f 1,2 orders.txt | sort -u | cut -f 2 | sort | uniq -c | awk '{print $2 "\t" $1}'`)).Stdout
+	counted := laptop.MustFinish(laptop.Shell(`cut -f 1,2 orders.txt | sort -u | cut -f 2 | sort | uniq -c | awk '$2 != 0 {print $2 "\t" $1}'`)).Stdout
 	if printed != counted {
 		t.Fatalf("ordercount gave\n%s\nand not\n%s", printed, counted)
 	}
