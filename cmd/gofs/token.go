@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -111,12 +110,7 @@ func (f *lifeFlag) String() string {
 }
 
 func (f *lifeFlag) Set(text string) error {
-	life, err := time.ParseDuration(text)
-	if days, notDays := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); notDays == nil && strings.HasSuffix(text, "d") {
-		life, err = time.Duration(days)*day, nil
-	}
-	if *f = lifeFlag(life); err != nil || life <= 0 {
-		return errors.New("expected a time such as 30m, 12h or 90d")
-	}
-	return nil
+	life, err := config.ParseLife(text)
+	*f = lifeFlag(life)
+	return err
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"syscall"
 
@@ -111,3 +112,8 @@ func (m *Machine) Client(options ...client.Option) *client.Client {
 	m.t.Cleanup(func() { _ = c.Close() }) // the test may have killed the cluster
 	return c
 }
+
+var joinCommand = regexp.MustCompile(`echo gofs_\S+ \| gofs join`)
+
+// JoinCommand picks the command out of what `gofs init` or `gofs invite` has printed.
+func JoinCommand(printed Result) string { return joinCommand.FindString(printed.Stdout) }

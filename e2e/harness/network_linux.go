@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -70,11 +69,6 @@ func (n *Network) run(cmd *exec.Cmd) {
 		n.t.Fatalf("%s: %v\n%s", cmd, err, out)
 	}
 }
-
-var joinCommand = regexp.MustCompile(`echo gofs_\S+ \| gofs join`)
-
-// JoinCommand picks the command out of what `gofs init` or `gofs invite` has printed.
-func JoinCommand(printed Result) string { return joinCommand.FindString(printed.Stdout) }
 
 // Inside runs do on a thread that is on the host. Goroutines that it starts are not,
 // but sockets that it makes stay there.

@@ -51,6 +51,9 @@ func blockSize(value string) (int64, error) {
 	return n, err
 }
 
+// ParseLife reads a time above zero, as settings do, but insists on its unit.
+func ParseLife(value string) (time.Duration, error) { return duration(0, time.Millisecond)(value) }
+
 // duration reads a time such as 500ms, 2h or 7d. A bare number is in unit.
 func duration(unit, low time.Duration) func(string) (time.Duration, error) {
 	return func(value string) (time.Duration, error) {

@@ -22,7 +22,7 @@ const firstInherited = 3
 
 // callersOwn are the variables that say who one command acts as, and where. The
 // daemon outlives that command and serves all others.
-var callersOwn = []string{"HADOOP_USER_NAME", "HADOOP_CONF_DIR", "GOFS_ADDR", "OLDPWD"}
+var callersOwn = []string{"HADOOP_USER_NAME", "HADOOP_CONF_DIR", "GOFS_ADDR", "GOFS_TOKEN", "OLDPWD"}
 
 // child is a daemon that this process has launched.
 type child struct {
