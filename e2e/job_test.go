@@ -117,6 +117,7 @@ func TestAJobSurvivesTheDeathOfADatanodeAndOfTheLeader(t *testing.T) {
 	j.open("reduce")
 	j.wantExit(0, "Map input records=40\n")
 	expectFile(t, m, "/out/part-00000", numberedLines())
+	m.Must("start") // the dead worker may have left files outside the test's directories
 }
 
 func TestJobsOfALoneNodeAreResumedInspectedAndKilled(t *testing.T) {
