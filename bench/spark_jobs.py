@@ -33,9 +33,9 @@ def orderjoin(orders: DataFrame, dealers: DataFrame) -> DataFrame:
     )
     return (
         orders.withColumn("key", second_field())
+        .join(fn.broadcast(names), "key", "left")
         .repartition("key")
         .sortWithinPartitions("key")
-        .join(fn.broadcast(names), "key", "left")
         .select(fn.concat_ws("\t", "value", fn.coalesce("name", fn.lit(""))))
     )
 
