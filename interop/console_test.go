@@ -9,10 +9,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/chromedp/cdproto/security"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -42,10 +43,8 @@ func (b *tab) expectInert() {
 	}
 }
 
-func tokenOf(t *testing.T, m *harness.Machine, user string) string {
-	secret, err := auth.LoadSecret(filepath.Join(m.Home, "secret"))
-	check(t, err)
-	return secret.Token(auth.Peer{User: user}.Claims(time.Hour)).Token()
+func tokenOf(m *harness.Machine, args ...string) string {
+	return strings.TrimSpace(m.Must(append([]string{"token", "create"}, args...)...).Stdout)
 }
 
 func TestConsoleSignIn(t *testing.T) {
@@ -65,7 +64,7 @@ func TestConsoleSignIn(t *testing.T) {
 	b.open(address + "#/files/private/plans")
 	b.see("secret")
 
-	b.goTo("#token=" + tokenOf(t, m, "ann"))
+	b.goTo("#token=" + tokenOf(m, "ann"))
 	b.click("Change user")
 	b.until(`document.querySelector("#user").innerText === "ann"`)
 	b.goTo("#/files/private")
@@ -91,6 +90,36 @@ func TestConsoleSignIn(t *testing.T) {
 			t.Errorf("%s has the token, or %v", name, err)
 		}
 	}
+}
+
+func TestConsoleOfAFoundedClusterOverTLS(t *testing.T) {
+	m, b := harness.New(t), newTab(t)
+	m.Must("init", "--host", "127.0.0.1", "--datanode")
+	put(m, "/staff/plans", "secret")
+	m.Must("-chgrp", "-R", "staff", "/staff")
+	m.Must("-chmod", "-R", "770", "/staff")
+	_, err := chromedp.Call(b.ctx, security.SetIgnoreCertificateErrors, security.SetIgnoreCertificateErrorsParams{Ignore: true})
+	check(t, err)
+	address, _ := b.signIn(m)
+	address = strings.Replace(address, "http:", "https:", 1)
+	token := tokenOf(m, "ann", "--groups", "staff")
+	b.open(address + "#token=" + token)
+	b.see("1 of 1 live")
+	b.goTo("#/files/staff")
+	b.click("Download plans")
+	b.expectDownload("secret")
+	m.WriteFile("notes", "by ann")
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{filepath.Join(m.Dir, "notes")}))
+	b.see("Uploaded notes")
+	expectText(t, m.Must("-stat", "%u", "/staff/notes").Stdout, "ann")
+	b.click("Jobs")
+	b.see("No jobs yet")
+
+	credential, err := auth.ParseToken(token)
+	check(t, err)
+	m.Must("token", "revoke", auth.FormatID(credential.Claims().Id))
+	b.see("You are not signed in", "revoked")
+	b.review("revoked")
 }
 
 func TestConsoleFiles(t *testing.T) {
@@ -335,10 +364,13 @@ func TestConsoleAndWebHDFSCannotBeDrivenByOtherSites(t *testing.T) {
 
 	// A site may open a link with a token of its own, but the user is asked.
 	b.open(site.URL)
-	b.do(chromedp.Navigate(address + "#token=" + tokenOf(t, m, "mallory")))
+	b.do(chromedp.Navigate(address + "#token=" + tokenOf(m, "mallory")))
 	b.click("Cancel")
 	b.see("Raft group")
 	if eval[string](b, `localStorage.getItem("gofs-token")`) != token {
 		t.Error("a link has changed the user")
+	}
+	if read := eval[[]string](b, attempts, node, token); !slices.Contains(read, "/console/api/remove?path=/kept") {
+		t.Errorf("even the console's own page gets only %q, so the refusals show nothing", read)
 	}
 }

@@ -63,7 +63,7 @@ func (c *Console) run(w http.ResponseWriter, r *http.Request, answer answer) (an
 		return nil, err
 	}
 	if user.Rank < auth.User { // the pool's credential would be worth more than its word
-		return nil, fmt.Errorf("%w: the console needs a token, even on a trusted network", web.ErrUnidentified)
+		return nil, web.Refuse(r, user, fmt.Errorf("%w: the console needs a token, even on a trusted network", web.ErrUnidentified))
 	}
 	held, err := c.clients.Borrow(user, []string{c.options.Addr})
 	if err != nil {
@@ -85,7 +85,7 @@ func (c *Console) identify(w http.ResponseWriter, r *http.Request) (auth.Peer, e
 	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 	token, err := auth.ParseToken(r.PostFormValue("token"))
 	if err != nil {
-		return auth.Peer{}, fmt.Errorf("%w: %w", web.ErrUnidentified, err)
+		return auth.Peer{}, web.Refuse(r, auth.Peer{}, fmt.Errorf("%w: %w", web.ErrUnidentified, err))
 	}
 	return c.options.Server.IdentifyBy(r, token)
 }
