@@ -118,7 +118,7 @@ func TestConsoleOfAFoundedClusterOverTLS(t *testing.T) {
 	credential, err := auth.ParseToken(token)
 	check(t, err)
 	m.Must("token", "revoke", auth.FormatID(credential.Claims().Id))
-	b.see("You are not signed in", "revoked")
+	b.see("You are not signed in", "has been revoked")
 	b.review("revoked")
 }
 

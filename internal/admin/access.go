@@ -24,6 +24,15 @@ func (c *Cluster) CreateToken(ctx context.Context, request *gofspb.TokenRequest)
 	return rpc.CreateToken.Call(ctx, c.namenode, request)
 }
 
+// SignIn returns a short-lived token of the user's own, and the HTTP address of a namenode that runs.
+func (c *Cluster) SignIn(ctx context.Context) (session *gofspb.TokenReply, address string, err error) {
+	if session, err = rpc.SignIn.Call(ctx, c.namenode, &hadooppb.Empty{}); err != nil {
+		return nil, "", fmt.Errorf("cannot sign in: %w", err)
+	}
+	status, err := rpc.ClusterStatus.Call(ctx, c.namenode, &hadooppb.Empty{})
+	return session, status.GetHttpAddress(), err
+}
+
 // grants returns the hosts or else the tokens that have not expired, oldest first.
 func (c *Cluster) grants(ctx context.Context, hosts bool) ([]*gofspb.Grant, error) {
 	reply, err := rpc.ListGrants.Call(ctx, c.namenode, &hadooppb.Empty{})

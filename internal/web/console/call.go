@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"strings"
 
 	"gofs/client"
 	"gofs/internal/config"
@@ -135,12 +136,12 @@ func statusOf(err error) int {
 	return http.StatusInternalServerError
 }
 
-// explain leaves out the name of the client's operation, which means nothing to the user.
+// explain leaves out the preambles that mean nothing to the user, such as the client's operation.
 func explain(err error) string {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && fserr.KindOf(err) != fserr.Other {
 		if cause, ok := errors.AsType[*fserr.Error](failure); ok {
 			return cause.Message
 		}
 	}
-	return err.Error()
+	return strings.TrimPrefix(err.Error(), web.ErrUnidentified.Error()+": ")
 }

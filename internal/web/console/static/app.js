@@ -69,6 +69,7 @@ function signOut(reason) {
   forgetToken();
   session = null;
   showAccount();
+  $("#notices").replaceChildren();
   return open((view) => signInPage(view, reason));
 }
 
@@ -79,7 +80,7 @@ function signInPage(view, reason) {
   };
   view.show("Sign in", h("div.sign-in",
     h("h1", "Sign in"),
-    reason && callout("warn", "You are not signed in", h("p", reason.message)),
+    reason && callout("warn", "You are not signed in", h("p.sentence", reason.message)),
     h("p", "Run this in a terminal, and open the link that it prints:"),
     h("pre", "gofs ui"),
     h("form", { onsubmit },
