@@ -185,11 +185,11 @@ func (c *Client) askVisibleLength(ctx context.Context, node *hadooppb.DatanodeID
 	ctx, cancel := context.WithTimeout(ctx, c.datanodes.brief())
 	defer cancel()
 	addr := net.JoinHostPort(node.GetIp(), strconv.Itoa(int(node.GetIpcPort())))
-	datanode := ipc.NewClient(ipc.ClientConfig{Addrs: []string{addr}, Credential: c.cluster.Credential, User: c.user})
+	datanode := ipc.NewClient(ipc.ClientConfig{Addrs: []string{addr}, Credential: c.datanodes.credential, User: c.user, BlockToken: last.Token})
 	defer datanode.Close()
 	if err := datanode.Connect(ctx); err != nil {
 		return 0, unreachable(err)
 	}
-	reply, err := rpc.GetReplicaVisibleLength.Call(ctx, datanode, &hadooppb.VisibleLengthRequest{Block: last.Block, Token: last.Token})
+	reply, err := rpc.GetReplicaVisibleLength.Call(ctx, datanode, &hadooppb.VisibleLengthRequest{Block: last.Block})
 	return reply.GetLength(), err
 }

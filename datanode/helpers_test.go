@@ -72,7 +72,7 @@ func startNode(t testing.TB, dir string, settings config.Config) *testNode {
 	ended := make(chan error)
 	go func() { ended <- s.Run(ctx) }()
 	n := &testNode{Server: s, t: t}
-	n.leader = n.ipcClient(keys.Credential())
+	n.leader = n.ipcClient(keys.Credential(), nil)
 	n.stop = sync.OnceFunc(func() {
 		cancel()
 		must(t, <-ended)
@@ -94,8 +94,8 @@ func (n *testNode) restart() *testNode {
 	return startNode(n.t, n.options.Dirs[0], n.options.Settings)
 }
 
-func (n *testNode) ipcClient(credential *auth.Credential) *ipc.Client {
-	client := ipc.NewClient(ipc.ClientConfig{Addrs: []string{n.options.IPC.Addr().String()}, Credential: credential})
+func (n *testNode) ipcClient(credential *auth.Credential, token *hadooppb.Token) *ipc.Client {
+	client := ipc.NewClient(ipc.ClientConfig{Addrs: []string{n.options.IPC.Addr().String()}, Credential: credential, BlockToken: token})
 	n.t.Cleanup(client.Close)
 	return client
 }

@@ -1,7 +1,6 @@
 package datanode
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -161,7 +160,7 @@ func (s *Server) seal(_ context.Context, _ *ipc.Call, order *gofspb.SealOrder) (
 func (s *Server) visibleLength(_ context.Context, call *ipc.Call, request *hadooppb.VisibleLengthRequest) (*hadooppb.VisibleLengthReply, error) {
 	block := ids.Block(request.Block.GetId())
 	if call.Caller.Rank < auth.Node {
-		if err := s.options.Keys.CheckBlockToken(cmp.Or(request.Token, call.Caller.Token), block, auth.Read); err != nil {
+		if err := s.options.Keys.CheckBlockToken(call.Caller.Token, block, auth.Read); err != nil {
 			return nil, err
 		}
 	}

@@ -60,7 +60,7 @@ func TestOnlyTheLeaderIsObeyed(t *testing.T) {
 		expectKind(t, n.orderDeletion(from, 11, 2), fserr.Permission)
 	}
 	leader := n.leader
-	n.leader = n.ipcClient(keys.CredentialFor(auth.Peer{User: "alice"}, time.Hour))
+	n.leader = n.ipcClient(keys.CredentialFor(auth.Peer{User: "alice"}, time.Hour), nil)
 	expectKind(t, n.orderDeletion(n.term(5), 11, 2), fserr.Permission)
 
 	n.leader = leader
@@ -113,13 +113,14 @@ func TestVisibleLengthNeedsATokenOrTheSecret(t *testing.T) {
 	expectKind(t, err, fserr.ReplicaNotFound)
 
 	openStream(createOp(), n).write(0, 700)
-	user := n.ipcClient(keys.CredentialFor(auth.Peer{User: "alice"}, time.Hour))
-	for _, request.Token = range []*hadooppb.Token{nil, keys.BlockToken(testBlock+1, auth.Read, auth.Grant{})} {
-		_, err = rpc.GetReplicaVisibleLength.Call(t.Context(), user, request)
+	ask := func(token *hadooppb.Token) (*hadooppb.VisibleLengthReply, error) {
+		return rpc.GetReplicaVisibleLength.Call(t.Context(), n.ipcClient(keys.CredentialFor(auth.Peer{User: "alice"}, time.Hour), token), request)
+	}
+	for _, token := range []*hadooppb.Token{nil, keys.BlockToken(testBlock+1, auth.Read, auth.Grant{})} {
+		_, err = ask(token)
 		expectKind(t, err, fserr.BadToken)
 	}
-	request.Token = keys.BlockToken(testBlock, auth.Read, auth.Grant{})
-	if reply, err := rpc.GetReplicaVisibleLength.Call(t.Context(), user, request); reply.GetLength() != 700 {
+	if reply, err := ask(keys.BlockToken(testBlock, auth.Read, auth.Grant{})); reply.GetLength() != 700 {
 		t.Errorf("got %v, %v", reply, err)
 	}
 }

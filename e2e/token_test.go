@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"errors"
+	"io"
 	"regexp"
 	"strings"
 	"testing"
@@ -23,6 +25,11 @@ func TestATokenLetsItsUserIntoAJoinedCluster(t *testing.T) {
 	if owner := laptop.Must("-stat", "%u", "/sales/orders.txt").Stdout; owner != "alice\n" {
 		t.Errorf("the file belongs to %q", owner)
 	}
+	unfinished, err := first.Client().Create(t.Context(), "/unfinished")
+	check(t, err)
+	_, err = io.WriteString(unfinished, "so far")
+	check(t, errors.Join(err, unfinished.Flush()))
+	expectText(t, laptop.Must("-cat", "/unfinished").Stdout, "so far")
 	laptop.MustFail("only the cluster's owner", "token", "create", "root")
 
 	id := regexp.MustCompile(`[0-9a-f]{16}`).FindString(created.Stderr)

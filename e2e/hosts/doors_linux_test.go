@@ -171,7 +171,7 @@ func callDoor[Request, Reply any](node harness.Node, need need, method ipc.Metho
 			credential = credential.ForDatanodes()
 		}
 		return v.act(func() error {
-			calls := ipc.NewClient(ipc.ClientConfig{Addrs: []string{node.RPC}, Credential: credential, User: v.claim})
+			calls := ipc.NewClient(ipc.ClientConfig{Addrs: []string{node.RPC}, Credential: credential, User: v.claim, BlockToken: v.block})
 			defer calls.Close()
 			_, err := method.Call(ctx, calls, request)
 			return err
@@ -230,9 +230,7 @@ func (tg target) blockDoors(node harness.Node) (doors []door) {
 			},
 		})
 	}
-	return append(doors, door{name: node.RPC + " visible length", need: ownersRank, try: func(ctx context.Context, v visitor) error {
-		return callDoor(node, ownersRank, rpc.GetReplicaVisibleLength, &hadooppb.VisibleLengthRequest{Block: tg.block, Token: v.block}).try(ctx, v)
-	}})
+	return append(doors, callDoor(node, ownersRank, rpc.GetReplicaVisibleLength, &hadooppb.VisibleLengthRequest{Block: tg.block}))
 }
 
 // webDoor sends a token over HTTPS, and otherwise asks as a stock client does.

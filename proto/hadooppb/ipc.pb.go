@@ -532,9 +532,11 @@ func (x *ReplyHeader) GetErrorKind() int32 {
 
 // The first frame of a connection: whom the client claims to be.
 type ConnectionContext struct {
-	state         protoimpl.MessageState  `protogen:"open.v1"`
-	User          *ConnectionContext_User `protobuf:"bytes,2,opt,name=user" json:"user,omitempty"`
-	Protocol      *string                 `protobuf:"bytes,3,opt,name=protocol" json:"protocol,omitempty"`
+	state    protoimpl.MessageState  `protogen:"open.v1"`
+	User     *ConnectionContext_User `protobuf:"bytes,2,opt,name=user" json:"user,omitempty"`
+	Protocol *string                 `protobuf:"bytes,3,opt,name=protocol" json:"protocol,omitempty"`
+	// A gofs addition, for a client that does not prove its block token by SASL.
+	BlockToken    *Token `protobuf:"bytes,100,opt,name=block_token,json=blockToken" json:"block_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -581,6 +583,13 @@ func (x *ConnectionContext) GetProtocol() string {
 		return *x.Protocol
 	}
 	return ""
+}
+
+func (x *ConnectionContext) GetBlockToken() *Token {
+	if x != nil {
+		return x.BlockToken
+	}
+	return nil
 }
 
 type Sasl struct {
@@ -857,7 +866,7 @@ var File_hadooppb_ipc_proto protoreflect.FileDescriptor
 
 const file_hadooppb_ipc_proto_rawDesc = "" +
 	"\n" +
-	"\x12hadooppb/ipc.proto\x12\vgofs.hadoop\"\xb5\x02\n" +
+	"\x12hadooppb/ipc.proto\x12\vgofs.hadoop\x1a\x14hadooppb/types.proto\"\xb5\x02\n" +
 	"\n" +
 	"CallHeader\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\x05R\x04kind\x12\x1c\n" +
@@ -903,10 +912,12 @@ const file_hadooppb_ipc_proto_rawDesc = "" +
 	"\aOutcome\x12\v\n" +
 	"\aSUCCESS\x10\x00\x12\t\n" +
 	"\x05ERROR\x10\x01\x12\t\n" +
-	"\x05FATAL\x10\x02\"\xa2\x01\n" +
+	"\x05FATAL\x10\x02\"\xd7\x01\n" +
 	"\x11ConnectionContext\x127\n" +
 	"\x04user\x18\x02 \x01(\v2#.gofs.hadoop.ConnectionContext.UserR\x04user\x12\x1a\n" +
-	"\bprotocol\x18\x03 \x01(\tR\bprotocol\x1a8\n" +
+	"\bprotocol\x18\x03 \x01(\tR\bprotocol\x123\n" +
+	"\vblock_token\x18d \x01(\v2\x12.gofs.hadoop.TokenR\n" +
+	"blockToken\x1a8\n" +
 	"\x04User\x12\x1c\n" +
 	"\teffective\x18\x01 \x01(\tR\teffective\x12\x12\n" +
 	"\x04real\x18\x02 \x01(\tR\x04real\"\xed\x02\n" +
@@ -956,19 +967,21 @@ var file_hadooppb_ipc_proto_goTypes = []any{
 	(*CallHeader_CallerContext)(nil), // 9: gofs.hadoop.CallHeader.CallerContext
 	(*ConnectionContext_User)(nil),   // 10: gofs.hadoop.ConnectionContext.User
 	(*Sasl_Offer)(nil),               // 11: gofs.hadoop.Sasl.Offer
+	(*Token)(nil),                    // 12: gofs.hadoop.Token
 }
 var file_hadooppb_ipc_proto_depIdxs = []int32{
 	9,  // 0: gofs.hadoop.CallHeader.caller_context:type_name -> gofs.hadoop.CallHeader.CallerContext
 	3,  // 1: gofs.hadoop.CallHeader.origin:type_name -> gofs.hadoop.Origin
 	0,  // 2: gofs.hadoop.ReplyHeader.outcome:type_name -> gofs.hadoop.ReplyHeader.Outcome
 	10, // 3: gofs.hadoop.ConnectionContext.user:type_name -> gofs.hadoop.ConnectionContext.User
-	1,  // 4: gofs.hadoop.Sasl.state:type_name -> gofs.hadoop.Sasl.State
-	11, // 5: gofs.hadoop.Sasl.offers:type_name -> gofs.hadoop.Sasl.Offer
-	6,  // [6:6] is the sub-list for method output_type
-	6,  // [6:6] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	12, // 4: gofs.hadoop.ConnectionContext.block_token:type_name -> gofs.hadoop.Token
+	1,  // 5: gofs.hadoop.Sasl.state:type_name -> gofs.hadoop.Sasl.State
+	11, // 6: gofs.hadoop.Sasl.offers:type_name -> gofs.hadoop.Sasl.Offer
+	7,  // [7:7] is the sub-list for method output_type
+	7,  // [7:7] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_hadooppb_ipc_proto_init() }
@@ -976,6 +989,7 @@ func file_hadooppb_ipc_proto_init() {
 	if File_hadooppb_ipc_proto != nil {
 		return
 	}
+	file_hadooppb_types_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -1181,10 +1181,8 @@ func (x *Ack) GetErrorKind() int32 {
 }
 
 type VisibleLengthRequest struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Block *Block                 `protobuf:"bytes,1,req,name=block" json:"block,omitempty"`
-	// A gofs addition, for a client that does not prove its block token by SASL.
-	Token         *Token `protobuf:"bytes,100,opt,name=token" json:"token,omitempty"`
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Block         *Block                 `protobuf:"bytes,1,req,name=block" json:"block,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1222,13 +1220,6 @@ func (*VisibleLengthRequest) Descriptor() ([]byte, []int) {
 func (x *VisibleLengthRequest) GetBlock() *Block {
 	if x != nil {
 		return x.Block
-	}
-	return nil
-}
-
-func (x *VisibleLengthRequest) GetToken() *Token {
-	if x != nil {
-		return x.Token
 	}
 	return nil
 }
@@ -1373,10 +1364,9 @@ const file_hadooppb_transfer_proto_rawDesc = "" +
 	"\bstatuses\x18\x02 \x03(\x0e2\x13.gofs.hadoop.StatusR\bstatuses\x12\x18\n" +
 	"\amessage\x18d \x01(\tR\amessage\x12\x1d\n" +
 	"\n" +
-	"error_kind\x18e \x01(\x05R\terrorKind\"j\n" +
+	"error_kind\x18e \x01(\x05R\terrorKind\"@\n" +
 	"\x14VisibleLengthRequest\x12(\n" +
-	"\x05block\x18\x01 \x02(\v2\x12.gofs.hadoop.BlockR\x05block\x12(\n" +
-	"\x05token\x18d \x01(\v2\x12.gofs.hadoop.TokenR\x05token\",\n" +
+	"\x05block\x18\x01 \x02(\v2\x12.gofs.hadoop.BlockR\x05block\",\n" +
 	"\x12VisibleLengthReply\x12\x16\n" +
 	"\x06length\x18\x01 \x02(\x03R\x06length*\xaf\x01\n" +
 	"\x06Status\x12\r\n" +
@@ -1457,12 +1447,11 @@ var file_hadooppb_transfer_proto_depIdxs = []int32{
 	0,  // 24: gofs.hadoop.ReadStatus.status:type_name -> gofs.hadoop.Status
 	0,  // 25: gofs.hadoop.Ack.statuses:type_name -> gofs.hadoop.Status
 	19, // 26: gofs.hadoop.VisibleLengthRequest.block:type_name -> gofs.hadoop.Block
-	20, // 27: gofs.hadoop.VisibleLengthRequest.token:type_name -> gofs.hadoop.Token
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_hadooppb_transfer_proto_init() }

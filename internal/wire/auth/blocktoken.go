@@ -50,8 +50,7 @@ func (k *Keyring) BlockToken(block ids.Block, access Access, grant Grant) *hadoo
 // CheckBlockToken returns an error unless token allows access to block.
 func (k *Keyring) CheckBlockToken(token *hadooppb.Token, block ids.Block, access Access) error {
 	identifier := token.GetIdentifier()
-	password, err := k.blockPassword(identifier)
-	if err != nil || !hmac.Equal(token.GetPassword(), password) {
+	if k.VerifyBlockToken(token) != nil {
 		return fserr.New(fserr.BadToken, "%s needs a current block token from this cluster's namenode", block)
 	}
 	if ids.Block(binary.BigEndian.Uint64(identifier[blockAt:])) != block || Access(identifier[0])&access != access {
@@ -60,6 +59,14 @@ func (k *Keyring) CheckBlockToken(token *hadooppb.Token, block ids.Block, access
 	return k.Check(Peer{Grant: Grant{
 		ID: binary.BigEndian.Uint64(identifier[grantAt:]), ExpiresMs: int64(binary.BigEndian.Uint64(identifier[expiryAt:])),
 	}})
+}
+
+// VerifyBlockToken returns an error unless the cluster has signed token, for whatever.
+func (k *Keyring) VerifyBlockToken(token *hadooppb.Token) error {
+	if password, err := k.blockPassword(token.GetIdentifier()); err != nil || !hmac.Equal(token.GetPassword(), password) {
+		return errNoBlockToken
+	}
+	return nil
 }
 
 var errNoBlockToken = fserr.New(fserr.BadToken, "the client does not hold a block token of this cluster")

@@ -38,6 +38,8 @@ type ClientConfig struct {
 	Credential *auth.Credential
 	// User is the name to act under; empty means the proved one.
 	User string
+	// BlockToken is what a datanode lets a client in for, whoever that is.
+	BlockToken *hadooppb.Token
 	// Patience is how long a call is sent again after its first failure. It
 	// applies once a server has been reached, so a wrong address fails at once.
 	Patience time.Duration

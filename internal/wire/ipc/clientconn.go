@@ -52,6 +52,7 @@ func (c *Client) dial(ctx context.Context, addr string) (*clientConn, error) {
 	}
 	cc := &clientConn{addr: addr, conn: conn, out: newSender(conn), failed: make(chan struct{}), waiting: map[int32]chan<- response{}}
 	claim := &hadooppb.ConnectionContext{User: &hadooppb.ConnectionContext_User{Effective: &c.config.User}, Protocol: new(ClientProtocol)}
+	claim.BlockToken = c.config.BlockToken
 	greeting, _ := encodeFrame(c.header(contextCallID), claim) // its required fields are set
 	cc.out.send(append([]byte(magic+string(rune(version))+"\x00\x00"), greeting...))
 	go cc.readReplies()

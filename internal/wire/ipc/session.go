@@ -82,6 +82,10 @@ func (s *session) greet(peer auth.Peer) (auth.Peer, error) {
 	if err := s.readGreeting(contextCallID, &claim); err != nil {
 		return auth.Peer{}, err
 	}
+	if claim.BlockToken != nil && s.server.protocols[DatanodeProtocol] {
+		peer.Token = claim.BlockToken
+		return peer, s.server.gate.Keys.VerifyBlockToken(peer.Token)
+	}
 	return peer.Claim(claim.GetUser().GetEffective())
 }
 
