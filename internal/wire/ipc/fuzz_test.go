@@ -5,13 +5,13 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"log/slog"
 	"net"
 	"slices"
 	"testing"
 
 	"gofs/internal/wire/auth"
 	"gofs/internal/wire/frame"
+	"gofs/internal/wire/listen"
 	"gofs/proto/hadooppb"
 )
 
@@ -48,7 +48,7 @@ func FuzzSession(f *testing.F) {
 
 	gate := auth.NewGate(auth.NewKeyring(auth.NewSecret()))
 	f.Fuzz(func(t *testing.T, wire []byte) {
-		server := NewServer(gate, nil, slog.New(slog.DiscardHandler))
+		server := NewServer(gate, nil, listen.NewPort("rpc", listen.Options{}))
 		method.Handle(server, func(_ context.Context, call *Call, _ *hadooppb.Empty) (*hadooppb.Empty, error) {
 			if call.Caller.User != "alice" || call.Caller.Rank != auth.User || call.Forwarded {
 				t.Errorf("a call runs as %+v", call.Caller)
@@ -57,7 +57,8 @@ func FuzzSession(f *testing.F) {
 		})
 		end, _ := net.Pipe()
 		conn := &recorded{Conn: end}
-		s := &session{server: server, conn: conn, r: bufio.NewReader(bytes.NewReader(wire)), out: newSender(conn)}
+		s := &session{server: server, visit: server.port.Enter(conn), conn: conn, r: bufio.NewReader(bytes.NewReader(wire)), out: newSender(conn)}
+		defer s.visit.End()
 		s.run(t.Context(), auth.Peer{Rank: auth.User, User: "alice"})
 
 		for r := bufio.NewReader(&conn.written); r.Buffered()+conn.written.Len() > 0; {
