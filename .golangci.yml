@@ -87,6 +87,7 @@ linters:
           files: ["$all", "!$test", "!${base-path}/bench/**", "!${base-path}/e2e/**", "!${base-path}/internal/testcluster/**"]
           deny:
             - {pkg: gofs/internal/testcluster, desc: it is for tests}
+            - {pkg: gofs/internal/vfs/crashfs, desc: it is for tests}
             - {pkg: gofs/internal/peers, desc: it is for tests and benchmarks}
             - {pkg: github.com/colinmarc/hdfs, desc: it is the independent client of tests and benchmarks}
   exclusions:

@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"gofs/internal/ids"
+	"gofs/internal/vfs"
+	"gofs/internal/vfs/crashfs"
 )
 
 var tinySizes = sizes{small: 3000, padding: 1024, compacted: 1024}
@@ -160,10 +162,20 @@ func exercise(store *Store) []*subject {
 	return all
 }
 
-// trial runs the exercise on a file system that fails as fs.fault says, and
+// withRealIndex looks for the index where bbolt keeps it, on the real file system.
+type withRealIndex struct{ *crashfs.FS }
+
+func (fs withRealIndex) Size(path string) (int64, error) {
+	if filepath.Base(path) == indexName {
+		return vfs.OS{}.Size(path)
+	}
+	return fs.FS.Size(path)
+}
+
+// trial runs the exercise on a file system that fails as fs.Fault says, and
 // then stops the store as a crash would.
-func trial(fs *crashFS) []*subject {
-	store, err := openOn(fs, tinySizes, quietOptions(fs.root))
+func trial(fs *crashfs.FS) []*subject {
+	store, err := openOn(withRealIndex{fs}, tinySizes, quietOptions(fs.Root))
 	if err != nil {
 		return nil
 	}
@@ -174,8 +186,8 @@ func trial(fs *crashFS) []*subject {
 }
 
 // audit opens the store on what is left, and returns the promises that it broke.
-func audit(fs *crashFS, subjects []*subject, powerCut bool) error {
-	store, err := openOn(fs, tinySizes, quietOptions(fs.root))
+func audit(fs *crashfs.FS, subjects []*subject, powerCut bool) error {
+	store, err := openOn(withRealIndex{fs}, tinySizes, quietOptions(fs.Root))
 	if err != nil {
 		return err
 	}
@@ -195,36 +207,18 @@ func audit(fs *crashFS, subjects []*subject, powerCut bool) error {
 	return errors.Join(broken...)
 }
 
-func failFrom(first int) func(int) error {
-	return func(call int) error {
-		if call >= first {
-			return syscall.EIO
-		}
-		return nil
-	}
-}
-
-func failOnly(only int, cause error) func(int) error {
-	return func(call int) error {
-		if call == only {
-			return cause
-		}
-		return nil
-	}
-}
-
 // survives runs one trial, and audits each way in which it may have ended.
 func survives(t *testing.T, fault func(int) error, seed uint64, ignoresSync func(name string) bool) error {
 	t.Helper()
-	fs := newCrashFS(t.TempDir())
-	fs.fault = fault
+	fs := crashfs.New(t.TempDir())
+	fs.Fault = fault
 	if ignoresSync != nil {
-		fs.ignoresSync = func(path string) bool { return ignoresSync(strings.TrimPrefix(path, fs.root)) }
+		fs.IgnoresSync = func(path string) bool { return ignoresSync(strings.TrimPrefix(path, fs.Root)) }
 	}
 	subjects := trial(fs)
-	indexPath := filepath.Join(fs.root, indexName)
+	indexPath := filepath.Join(fs.Root, indexName)
 	_, noIndex := os.Stat(indexPath)
-	check := func(when string, remains *crashFS, powerCut bool) error {
+	check := func(when string, remains *crashfs.FS, powerCut bool) error {
 		if err := audit(remains, subjects, powerCut); err != nil {
 			return fmt.Errorf("after %s: %w", when, err)
 		}
@@ -237,36 +231,36 @@ func survives(t *testing.T, fault func(int) error, seed uint64, ignoresSync func
 		}
 		return nil
 	}
-	killed := fs.afterKill()
+	killed := fs.AfterKill()
 	return errors.Join(
-		check("a power cut", fs.afterPowerCut(nil), true), reset(),
-		check("a power cut in the midst of writeback", fs.afterPowerCut(rand.New(rand.NewPCG(seed, 0))), true), reset(),
+		check("a power cut", fs.AfterPowerCut(nil), true), reset(),
+		check("a power cut in the midst of writeback", fs.AfterPowerCut(rand.New(rand.NewPCG(seed, 0))), true), reset(),
 		check("a kill", killed, false),
-		check("a kill, a restart and a power cut", killed.afterPowerCut(nil), true),
+		check("a kill, a restart and a power cut", killed.AfterPowerCut(nil), true),
 	)
 }
 
 // callsInTrial also checks that, with nothing failing, the exercise does all it sets out to.
 func callsInTrial(t *testing.T) int {
 	t.Helper()
-	fs := newCrashFS(t.TempDir())
+	fs := crashfs.New(t.TempDir())
 	for _, s := range trial(fs) {
 		if s.attempted != nil {
 			t.Fatalf("an operation on %s failed", s.block)
 		}
 	}
-	if _, err := fs.Size(filepath.Join(fs.root, segmentsName, "0000000001")); !errors.Is(err, os.ErrNotExist) {
+	if _, err := fs.Size(filepath.Join(fs.Root, segmentsName, "0000000001")); !errors.Is(err, os.ErrNotExist) {
 		t.Fatalf("the first segment was not compacted: %v", err)
 	}
-	return fs.calls
+	return fs.Calls
 }
 
 func TestPromisesSurviveTheFailureOfEachCall(t *testing.T) {
 	calls := callsInTrial(t)
 	for name, fault := range map[string]func(call int) func(int) error{
-		"crash":     failFrom,
-		"bad disk":  func(call int) func(int) error { return failOnly(call, syscall.EIO) },
-		"full disk": func(call int) func(int) error { return failOnly(call, syscall.ENOSPC) },
+		"crash":     crashfs.FailFrom,
+		"bad disk":  func(call int) func(int) error { return crashfs.FailOnly(call, syscall.EIO) },
+		"full disk": func(call int) func(int) error { return crashfs.FailOnly(call, syscall.ENOSPC) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -296,7 +290,7 @@ func TestAuditNoticesEachMissingSync(t *testing.T) {
 				matched, _ := filepath.Match(pattern, path)
 				return matched
 			}
-			if survives(t, failFrom(calls), 0, ignored) == nil {
+			if survives(t, crashfs.FailFrom(calls), 0, ignored) == nil {
 				t.Error("no promise was broken")
 			}
 		})

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gofs/internal/ids"
+	"gofs/internal/vfs"
 )
 
 // A large replica is two files. One holds nothing but its bytes; the other is
@@ -31,7 +32,7 @@ const (
 type files struct {
 	volume     *volume
 	path       string
-	data, sums file
+	data, sums vfs.File
 	// named says that the directory entries are known to be on disk.
 	named bool
 }
@@ -58,10 +59,10 @@ func (v *volume) openPair(block ids.Block, number uint64, flag int) (*files, err
 // createFiles makes empty files for a replica, and points e at them.
 func (v *volume) createFiles(block ids.Block, e *entry) (*files, error) {
 	e.file, e.payload = uint64(v.run)<<32|uint64(v.lastFile.Add(1)), position{}
-	if err := ensureDir(v.fs, filepath.Dir(v.filePath(block, e.file))); err != nil {
+	if err := vfs.EnsureDir(v.fs, filepath.Dir(v.filePath(block, e.file))); err != nil {
 		return nil, v.wrote(err)
 	}
-	f, err := v.openPair(block, e.file, createFlags)
+	f, err := v.openPair(block, e.file, vfs.CreateFlags)
 	if err != nil {
 		return nil, v.wrote(err)
 	}

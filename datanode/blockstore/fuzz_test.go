@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gofs/internal/ids"
+	"gofs/internal/vfs"
 )
 
 // A power cut leaves a segment whole up to some place, and then anything.
@@ -48,15 +49,15 @@ func FuzzLabelIsReadBack(f *testing.F) {
 	path := filepath.Join(dir, labelName)
 	f.Fuzz(func(t *testing.T, text []byte) {
 		must(t, os.WriteFile(path, text, 0o600))
-		found, err := readLabel(osFileSystem{}, dir)
+		found, err := readLabel(vfs.OS{}, dir)
 		if err != nil {
 			return
 		}
 		if found.Version > formatVersion || found.Storage == 0 || found.Node == "" {
 			t.Fatalf("%+v is accepted", found)
 		}
-		_ = writeLabel(osFileSystem{}, path, os.O_WRONLY, found) // one that is too long must leave the old
-		if again, err := readLabel(osFileSystem{}, dir); err != nil || again != found {
+		_ = writeLabel(vfs.OS{}, path, os.O_WRONLY, found) // one that is too long must leave the old
+		if again, err := readLabel(vfs.OS{}, dir); err != nil || again != found {
 			t.Fatalf("%+v is read as %+v, %v", found, again, err)
 		}
 	})

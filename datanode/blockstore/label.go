@@ -14,6 +14,7 @@ import (
 
 	"gofs/internal/durable"
 	"gofs/internal/ids"
+	"gofs/internal/vfs"
 )
 
 const (
@@ -33,16 +34,16 @@ type label struct {
 // Identity returns the ID of the node that owns dirs, and makes one at first use.
 // It may be called while that node runs.
 func Identity(dirs ...string) (string, error) {
-	return identity(osFileSystem{}, dirs)
+	return identity(vfs.OS{}, dirs)
 }
 
 // ClusterID returns the cluster that dir belongs to, or "" if none can be told.
 func ClusterID(dir string) string {
-	found, _ := readLabel(osFileSystem{}, dir) // opening the store says what is wrong
+	found, _ := readLabel(vfs.OS{}, dir) // opening the store says what is wrong
 	return found.Cluster
 }
 
-func identity(fs fileSystem, dirs []string) (string, error) {
+func identity(fs vfs.FS, dirs []string) (string, error) {
 	if len(dirs) == 0 {
 		return "", errors.New("a datanode needs a data directory")
 	}
@@ -63,7 +64,7 @@ func identity(fs fileSystem, dirs []string) (string, error) {
 }
 
 // claim makes dir the first storage of a new node.
-func claim(fs fileSystem, dir string) (label, error) {
+func claim(fs vfs.FS, dir string) (label, error) {
 	if err := durable.MkdirAll(dir); err != nil {
 		return label{}, err
 	}
@@ -76,7 +77,7 @@ func claim(fs fileSystem, dir string) (label, error) {
 }
 
 // ensureLabel returns the label of a locked directory, and gives a new one to owner.
-func ensureLabel(fs fileSystem, dir string, owner Membership) (label, error) {
+func ensureLabel(fs vfs.FS, dir string, owner Membership) (label, error) {
 	found, err := readLabel(fs, dir)
 	if !errors.Is(err, os.ErrNotExist) {
 		return found, err
@@ -86,7 +87,7 @@ func ensureLabel(fs fileSystem, dir string, owner Membership) (label, error) {
 	}
 	made := label{Version: formatVersion, Storage: ids.Storage(mathrand.Uint64() | 1), Membership: owner}
 	path := filepath.Join(dir, labelName)
-	if err := writeLabel(fs, path+".new", createFlags, made); err != nil {
+	if err := writeLabel(fs, path+".new", vfs.CreateFlags, made); err != nil {
 		return label{}, err
 	}
 	if err := fs.Rename(path+".new", path); err != nil {
@@ -95,7 +96,7 @@ func ensureLabel(fs fileSystem, dir string, owner Membership) (label, error) {
 	return made, fs.SyncDir(dir)
 }
 
-func readLabel(fs fileSystem, dir string) (label, error) {
+func readLabel(fs vfs.FS, dir string) (label, error) {
 	path := filepath.Join(dir, labelName)
 	opened, err := fs.Open(path, os.O_RDONLY)
 	if err != nil {
@@ -115,7 +116,7 @@ func readLabel(fs fileSystem, dir string) (label, error) {
 	return found, nil
 }
 
-func writeLabel(fs fileSystem, path string, flag int, l label) error {
+func writeLabel(fs vfs.FS, path string, flag int, l label) error {
 	text, err := json.Marshal(l)
 	if err != nil {
 		return err

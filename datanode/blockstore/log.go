@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"gofs/internal/ids"
+	"gofs/internal/vfs"
 )
 
 const segmentLimit = 64 << 20
@@ -23,7 +24,7 @@ type log struct {
 
 	mu       sync.Mutex
 	changed  sync.Cond // a sync has ended
-	active   file
+	active   vfs.File
 	appended uint64 // counts records
 	synced   uint64
 	syncing  bool
@@ -81,7 +82,7 @@ func (l *log) pad() {
 
 func (l *log) beginSegment() error {
 	fs := l.segments.fs
-	created, err := fs.Open(l.segments.path(l.end.segment), createFlags)
+	created, err := fs.Open(l.segments.path(l.end.segment), vfs.CreateFlags)
 	if err != nil {
 		return err
 	}

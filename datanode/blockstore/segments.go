@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	"gofs/internal/vfs"
 )
 
 const (
@@ -18,11 +20,11 @@ const (
 
 // segments is the directory of the log's files, and reads payloads from them.
 type segments struct {
-	fs  fileSystem
+	fs  vfs.FS
 	dir string
 
 	mu     sync.RWMutex // held shared during a read
-	opened map[uint32]file
+	opened map[uint32]vfs.File
 }
 
 func (s *segments) path(segment uint32) string {

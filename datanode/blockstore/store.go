@@ -13,6 +13,7 @@ import (
 	"gofs/internal/durable"
 	"gofs/internal/fserr"
 	"gofs/internal/ids"
+	"gofs/internal/vfs"
 )
 
 // Options configure a [Store].
@@ -46,7 +47,7 @@ var usualSizes = sizes{small: smallLimit, padding: 128 << 10, compacted: 64 << 1
 // Store holds at most one replica of each block, on any of its storages.
 type Store struct {
 	options  Options
-	fs       fileSystem
+	fs       vfs.FS
 	sizes    sizes
 	disks    []*disk
 	nextDisk atomic.Uint32
@@ -67,10 +68,10 @@ type disk struct {
 // Open opens the directories, and makes those that are new. One that is broken is
 // left for [Store.Maintain] to try again, so long as another works.
 func Open(options Options) (*Store, error) {
-	return openOn(osFileSystem{}, usualSizes, options)
+	return openOn(vfs.OS{}, usualSizes, options)
 }
 
-func openOn(fs fileSystem, sizes sizes, options Options) (*Store, error) {
+func openOn(fs vfs.FS, sizes sizes, options Options) (*Store, error) {
 	node, err := identity(fs, options.Dirs)
 	if err != nil {
 		return nil, err

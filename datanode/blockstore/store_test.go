@@ -16,6 +16,7 @@ import (
 
 	"gofs/internal/fserr"
 	"gofs/internal/ids"
+	"gofs/internal/vfs"
 )
 
 func expectRefusal(t *testing.T, options Options, words ...string) {
@@ -256,7 +257,7 @@ func TestFailedDirectoryIsRoutedAroundAndTakenBack(t *testing.T) {
 
 // fillingFS is the real file system, with no room left in one directory.
 type fillingFS struct {
-	osFileSystem
+	vfs.OS
 	full map[string]bool
 }
 

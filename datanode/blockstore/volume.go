@@ -13,11 +13,12 @@ import (
 
 	"gofs/internal/fserr"
 	"gofs/internal/ids"
+	"gofs/internal/vfs"
 )
 
 // volume is a data directory from its opening until it fails or is closed.
 type volume struct {
-	fs       fileSystem
+	fs       vfs.FS
 	sizes    sizes
 	dir      string
 	id       ids.Storage
@@ -45,8 +46,8 @@ type volume struct {
 // full disk can still be read and emptied.
 func (v *volume) load() error {
 	v.run = rand.Uint32() | 1
-	v.segments = &segments{fs: v.fs, dir: filepath.Join(v.dir, segmentsName), opened: map[uint32]file{}}
-	if err := cmp.Or(ensureDir(v.fs, v.segments.dir), ensureDir(v.fs, filepath.Join(v.dir, blocksName))); err != nil {
+	v.segments = &segments{fs: v.fs, dir: filepath.Join(v.dir, segmentsName), opened: map[uint32]vfs.File{}}
+	if err := cmp.Or(vfs.EnsureDir(v.fs, v.segments.dir), vfs.EnsureDir(v.fs, filepath.Join(v.dir, blocksName))); err != nil {
 		return err
 	}
 	existing, err := v.segments.list()

@@ -1,4 +1,6 @@
-package blockstore
+// Package crashfs is a file system for tests of storage. It fails the calls that it
+// is told to, and knows what a power cut would leave.
+package crashfs
 
 import (
 	"bytes"
@@ -10,21 +12,24 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+
+	"gofs/internal/vfs"
 )
 
 const sectorSize = 512
 
-// crashFS is a file system in memory that knows what has been synced. The root
-// and the index, which bbolt needs to be a real file, are on the real one.
-type crashFS struct {
-	root string
-	// fault gives the error, if any, of the call with this number.
-	fault func(call int) error
-	// ignoresSync makes syncs of a path do nothing, as if they were not in the code.
-	ignoresSync func(path string) bool
+// FS is a [vfs.FS] in memory. Set its fields before it is used.
+type FS struct {
+	// Root is the one directory that is there from the start.
+	Root string
+	// Fault gives the error, if any, of the call with this number.
+	Fault func(call int) error
+	// IgnoresSync makes syncs of a path do nothing, as if they were not in the code.
+	IgnoresSync func(path string) bool
+	// Calls counts the calls so far.
+	Calls int
 
 	mu      sync.Mutex
-	calls   int
 	names   map[string]*inode
 	durable map[string]*inode
 }
@@ -34,25 +39,46 @@ type inode struct {
 	content, synced []byte
 }
 
-func newCrashFS(root string) *crashFS {
-	return &crashFS{
-		root: root, names: map[string]*inode{}, durable: map[string]*inode{},
-		fault: func(int) error { return nil }, ignoresSync: func(string) bool { return false },
+// New returns an empty file system on which nothing fails.
+func New(root string) *FS {
+	return &FS{
+		Root: root, names: map[string]*inode{}, durable: map[string]*inode{},
+		Fault: func(int) error { return nil }, IgnoresSync: func(string) bool { return false },
 	}
 }
 
-// afterKill returns what the next process finds: everything, synced or not.
-func (c *crashFS) afterKill() *crashFS {
-	next := newCrashFS(c.root)
-	next.names, next.durable, next.ignoresSync = c.names, c.durable, c.ignoresSync
+// FailFrom is a fault that fails one call and all that follow, as a crash does.
+func FailFrom(first int) func(int) error {
+	return func(call int) error {
+		if call >= first {
+			return syscall.EIO
+		}
+		return nil
+	}
+}
+
+// FailOnly is a fault that fails one call.
+func FailOnly(only int, cause error) func(int) error {
+	return func(call int) error {
+		if call == only {
+			return cause
+		}
+		return nil
+	}
+}
+
+// AfterKill returns what the next process finds: everything, synced or not.
+func (c *FS) AfterKill() *FS {
+	next := New(c.Root)
+	next.names, next.durable, next.IgnoresSync = c.names, c.durable, c.IgnoresSync
 	return next
 }
 
-// afterPowerCut returns what was synced, and of the rest each name, size and
+// AfterPowerCut returns what was synced, and of the rest each name, size and
 // sector for which luck says so.
-func (c *crashFS) afterPowerCut(luck *rand.Rand) *crashFS {
+func (c *FS) AfterPowerCut(luck *rand.Rand) *FS {
 	lucky := func() bool { return luck != nil && luck.IntN(4) > 0 }
-	next := newCrashFS(c.root)
+	next := New(c.Root)
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(c.names)), maps.Keys(c.durable))
 	slices.Sort(paths) // parents first
 	for _, path := range slices.Compact(paths) {
@@ -86,16 +112,16 @@ func resize(content []byte, size int) []byte {
 	return append(content[:min(size, len(content))], make([]byte, max(0, size-len(content)))...)
 }
 
-func (c *crashFS) hasParent(path string) bool {
-	return filepath.Dir(path) == c.root || c.names[filepath.Dir(path)] != nil
+func (c *FS) hasParent(path string) bool {
+	return filepath.Dir(path) == c.Root || c.names[filepath.Dir(path)] != nil
 }
 
 // call counts a call and runs it, unless it is one that is to fail.
-func (c *crashFS) call(path string, run func() error) error {
+func (c *FS) call(path string, run func() error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.calls++
-	err := c.fault(c.calls)
+	c.Calls++
+	err := c.Fault(c.Calls)
 	if err == nil {
 		err = run()
 	}
@@ -105,7 +131,7 @@ func (c *crashFS) call(path string, run func() error) error {
 	return nil
 }
 
-func (c *crashFS) existing(path string, run func(*inode)) error {
+func (c *FS) existing(path string, run func(*inode)) error {
 	return c.call(path, func() error {
 		if c.names[path] == nil {
 			return syscall.ENOENT
@@ -115,7 +141,8 @@ func (c *crashFS) existing(path string, run func(*inode)) error {
 	})
 }
 
-func (c *crashFS) Open(path string, flag int) (opened file, err error) {
+// Open implements [vfs.FS].
+func (c *FS) Open(path string, flag int) (opened vfs.File, err error) {
 	err = c.call(path, func() error {
 		if c.names[path] == nil && flag&os.O_CREATE != 0 && c.hasParent(path) {
 			c.names[path] = &inode{}
@@ -127,13 +154,14 @@ func (c *crashFS) Open(path string, flag int) (opened file, err error) {
 		if flag&os.O_TRUNC != 0 {
 			node.content = nil
 		}
-		opened = &crashFile{fs: c, path: path, inode: node}
+		opened = &file{fs: c, path: path, inode: node}
 		return nil
 	})
 	return opened, err
 }
 
-func (c *crashFS) Mkdir(path string) error {
+// Mkdir implements [vfs.FS].
+func (c *FS) Mkdir(path string) error {
 	return c.call(path, func() error {
 		if c.names[path] != nil {
 			return syscall.EEXIST
@@ -143,18 +171,21 @@ func (c *crashFS) Mkdir(path string) error {
 	})
 }
 
-func (c *crashFS) Rename(from, to string) error {
+// Rename implements [vfs.FS].
+func (c *FS) Rename(from, to string) error {
 	return c.existing(from, func(node *inode) {
 		c.names[to] = node
 		delete(c.names, from)
 	})
 }
 
-func (c *crashFS) Remove(path string) error {
+// Remove implements [vfs.FS].
+func (c *FS) Remove(path string) error {
 	return c.existing(path, func(*inode) { delete(c.names, path) })
 }
 
-func (c *crashFS) List(dir string) (names []string, err error) {
+// List implements [vfs.FS].
+func (c *FS) List(dir string) (names []string, err error) {
 	err = c.existing(dir, func(*inode) {
 		for path := range c.names {
 			if filepath.Dir(path) == dir {
@@ -165,17 +196,16 @@ func (c *crashFS) List(dir string) (names []string, err error) {
 	return names, err
 }
 
-func (c *crashFS) Size(path string) (size int64, err error) {
-	if filepath.Base(path) == indexName {
-		return osFileSystem{}.Size(path)
-	}
+// Size implements [vfs.FS].
+func (c *FS) Size(path string) (size int64, err error) {
 	err = c.existing(path, func(node *inode) { size = int64(len(node.content)) })
 	return size, err
 }
 
-func (c *crashFS) SyncDir(dir string) error {
+// SyncDir implements [vfs.FS].
+func (c *FS) SyncDir(dir string) error {
 	return c.call(dir, func() error {
-		if c.ignoresSync(dir) {
+		if c.IgnoresSync(dir) {
 			return nil
 		}
 		maps.DeleteFunc(c.durable, func(path string, _ *inode) bool { return filepath.Dir(path) == dir })
@@ -188,15 +218,16 @@ func (c *crashFS) SyncDir(dir string) error {
 	})
 }
 
-func (*crashFS) Space(string) (capacity, free int64, err error) { return 1 << 40, 1 << 40, nil }
+// Space implements [vfs.FS].
+func (*FS) Space(string) (capacity, free int64, err error) { return 1 << 40, 1 << 40, nil }
 
-type crashFile struct {
-	fs   *crashFS
+type file struct {
+	fs   *FS
 	path string
 	*inode
 }
 
-func (f *crashFile) ReadAt(buf []byte, offset int64) (n int, err error) {
+func (f *file) ReadAt(buf []byte, offset int64) (n int, err error) {
 	err = f.fs.call(f.path, func() error {
 		n = copy(buf, f.content[min(int(offset), len(f.content)):])
 		return nil
@@ -209,7 +240,7 @@ func (f *crashFile) ReadAt(buf []byte, offset int64) (n int, err error) {
 
 // WriteAt writes a part even when it fails, as a disk that fills does. The part
 // ends between sectors, which are written whole.
-func (f *crashFile) WriteAt(buf []byte, offset int64) (int, error) {
+func (f *file) WriteAt(buf []byte, offset int64) (int, error) {
 	err := f.fs.call(f.path, func() error { return nil })
 	if err != nil {
 		buf = buf[:max(0, (int(offset)+len(buf)/2)/sectorSize*sectorSize-int(offset))]
@@ -223,26 +254,26 @@ func (f *crashFile) WriteAt(buf []byte, offset int64) (int, error) {
 	return len(buf), err
 }
 
-func (f *crashFile) Truncate(size int64) error {
+func (f *file) Truncate(size int64) error {
 	return f.fs.call(f.path, func() error {
 		f.content = resize(f.content, int(size))
 		return nil
 	})
 }
 
-func (f *crashFile) Sync() error {
+func (f *file) Sync() error {
 	return f.fs.call(f.path, func() error {
-		if !f.fs.ignoresSync(f.path) {
+		if !f.fs.IgnoresSync(f.path) {
 			f.synced = append(f.synced[:0], f.content...)
 		}
 		return nil
 	})
 }
 
-func (f *crashFile) SendTo(w io.Writer, offset, length int64) error {
+func (f *file) SendTo(w io.Writer, offset, length int64) error {
 	_, err := io.CopyN(w, io.NewSectionReader(f, offset, length), length)
 	return err
 }
 
-func (*crashFile) StartWriteback(_, _ int64) {}
-func (*crashFile) Close() error              { return nil }
+func (*file) StartWriteback(_, _ int64) {}
+func (*file) Close() error              { return nil }

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package blockstore
+package vfs
 
 // StartWriteback does nothing: only Linux takes the hint.
 func (osFile) StartWriteback(_, _ int64) {}
