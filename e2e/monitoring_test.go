@@ -110,7 +110,7 @@ func TestWorkShowsInMetricsAndTheAuditLogAndNotInTheLogs(t *testing.T) {
 	for _, node := range status.Nodes() {
 		log, err := os.ReadFile(node.Log)
 		check(t, err)
-		if lines := strings.Count(string(log), "\n"); lines > 5 || strings.Contains(string(log), "level=ERROR") {
+		if lines := strings.Count(string(log), "\n"); lines > 5 || lines != strings.Count(string(log), "level=INFO") {
 			t.Errorf("%s has logged:\n%s", node.Name, log)
 		}
 	}

@@ -138,6 +138,8 @@ func (e *Event) describeCluster(request any) {
 		e.note("job", r.Spec.GetId())
 		e.note("name", r.Spec.GetName())
 		e.noteFlag("ships_files", len(r.Program)+len(r.Files) > 0)
+	case *gofspb.JobPart:
+		e.note("job", r.Id)
 	case *gofspb.JobRequest:
 		e.note("job", r.Id)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
 )
 
 // routine are errors by raft's account that come with any join or stop.
@@ -30,6 +31,9 @@ func (s *Store) raftLogger() hclog.Logger {
 		Exclude: func(level hclog.Level, message string, args ...any) bool {
 			if level < hclog.Error && !slices.Contains(telling, message) {
 				return true
+			}
+			if at := slices.Index(args, "last-leader-id"); at >= 0 && args[at+1] == raft.ServerID("") {
+				return true // every start has an election
 			}
 			if s.ctx.Err() == nil && !slices.Contains(routine, message) {
 				s.log.Warn("raft: "+message, args...)

@@ -18,11 +18,12 @@ import (
 	"gofs/internal/wire/auth"
 )
 
-// A port's two kinds of connection get these shares of the process's descriptors
-// at most, so that the five ports of a process cannot starve each other or its files.
+// The limits are cut to these shares of the process's descriptors, so that neither
+// one client nor the strangers at all five ports of a process can use those up.
 const (
-	clientShare       = 8
-	unidentifiedShare = 32
+	allClientsShare   = 2
+	oneClientShare    = 4
+	unidentifiedShare = 16
 )
 
 var errCrowdedOut = fserr.New(fserr.Busy, "too many connections are unidentified, and this address has the most; see %s", config.MaxUnidentified.Name)
@@ -83,8 +84,8 @@ func NewPort(name string, options Options) *Port {
 	}
 	return &Port{
 		Name: name, Options: options, crowds: map[netip.Addr]int{}, clients: map[clientKey]*client{},
-		maxClients:      within(config.MaxConnections, clientShare),
-		maxPerClient:    within(config.MaxClientConnections, 2*clientShare),
+		maxClients:      within(config.MaxConnections, allClientsShare),
+		maxPerClient:    within(config.MaxClientConnections, oneClientShare),
 		maxUnidentified: within(config.MaxUnidentified, unidentifiedShare),
 	}
 }
