@@ -26,6 +26,9 @@ type Block int64
 
 func (id Block) String() string { return "blk_" + strconv.FormatInt(int64(id), 10) }
 
+// TrashName is that of the trash in a home directory.
+const TrashName = ".Trash"
+
 // Stamp is a block's generation stamp: it rises whenever the set of replicas
 // being written changes, which tells the replicas left behind from the rest.
 type Stamp int64

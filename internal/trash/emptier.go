@@ -9,6 +9,7 @@ import (
 
 	"gofs/client"
 	"gofs/internal/config"
+	"gofs/internal/ids"
 )
 
 // RunEmptier tends every user's trash until ctx ends. The client must be the
@@ -49,7 +50,7 @@ func (e emptier) round(ctx context.Context, checkpointDue bool) (next time.Time)
 	for home, err := range e.client.List(ctx, "/user") {
 		if err == nil && home.IsDir() {
 			var due time.Time
-			can := &Can{client: e.client, root: path.Join(home.Path(), rootName), interval: e.interval}
+			can := &Can{client: e.client, root: path.Join(home.Path(), ids.TrashName), interval: e.interval}
 			due, err = e.tend(ctx, can, checkpointDue)
 			next = earlier(next, due)
 		}

@@ -22,10 +22,10 @@ import (
 
 	"gofs/client"
 	"gofs/internal/config"
+	"gofs/internal/ids"
 )
 
 const (
-	rootName    = ".Trash"
 	currentName = "Current"
 	// attempts bounds the tries to find a free name while others change the
 	// same trash.
@@ -66,7 +66,7 @@ type Can struct {
 // Local returns the way into the trash of a home directory on this machine. As in
 // Hadoop it is off unless the settings give an interval.
 func Local(files Files, home string, settings config.Config) *Chute {
-	chute := &Chute{files: files, root: path.Join(home, rootName)}
+	chute := &Chute{files: files, root: path.Join(home, ids.TrashName)}
 	if own, set := config.TrashInterval.Lookup(settings); set {
 		chute.interval = own
 	}
@@ -74,7 +74,7 @@ func Local(files Files, home string, settings config.Config) *Chute {
 }
 
 // Root returns the directory of the trash of the client's user.
-func Root(c *client.Client) string { return path.Join(c.Home(), rootName) }
+func Root(c *client.Client) string { return path.Join(c.Home(), ids.TrashName) }
 
 // Open returns the trash of the client's user. As in Hadoop the cluster sets the
 // interval, and the settings count only where the cluster's trash is off.

@@ -3,8 +3,10 @@ package namespace
 import (
 	"cmp"
 	"path"
+	"slices"
 
 	"gofs/internal/fserr"
+	"gofs/internal/ids"
 	"gofs/proto/hadooppb"
 	"gofs/proto/metapb"
 )
@@ -17,7 +19,7 @@ func (c *change) rename(request *hadooppb.RenameRequest) error {
 		target, err = c.resolve(path.Join(target.path, source.name()))
 	}
 	if err == nil {
-		err = cmp.Or(c.requireUnlink(source), c.requireLink(target), source.checkExists())
+		err = cmp.Or(c.requireMove(source, target, false), source.checkExists())
 	}
 	if err == nil && (!target.exists() || target.last().Id != source.last().Id) {
 		err = c.move(source, target, false)
@@ -34,14 +36,26 @@ func (c *change) rename2(request *hadooppb.Rename2Request) error {
 	if err != nil {
 		return err
 	}
-	requireSource := c.requireUnlink
-	if request.GetToTrash() { // the superuser empties the trash, so moving there is as good as deleting
-		requireSource = c.requireDelete
-	}
-	if err := cmp.Or(requireSource(source), c.requireLink(target), source.checkExists()); err != nil {
+	if err := cmp.Or(c.requireMove(source, target, request.GetToTrash()), source.checkExists()); err != nil {
 		return err
 	}
 	return c.move(source, target, request.GetOverwrite())
+}
+
+// requireMove counts a move to where the superuser clears up as a deletion. HDFS
+// does so only if the client says that it means the trash.
+func (c *change) requireMove(source, target trail, toTrash bool) error {
+	requireSource := c.requireUnlink
+	if toTrash || target.isCleared() && !source.isCleared() {
+		requireSource = c.requireDelete
+	}
+	return cmp.Or(requireSource(source), c.requireLink(target))
+}
+
+// isCleared says whether the path is in a trash or among the jobs' files.
+func (t trail) isCleared() bool {
+	return t.inodes[0].Id == systemID || slices.Contains(t.missing, ids.TrashName) ||
+		slices.ContainsFunc(t.inodes, func(inode *metapb.Inode) bool { return inode.Name == ids.TrashName })
 }
 
 func (c *change) resolvePair(from, to string) (source, target trail, err error) {

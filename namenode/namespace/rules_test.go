@@ -33,6 +33,7 @@ func TestPermissions(t *testing.T) {
 		create("/open/f", true), appendTo("/open/f"), truncate("/open/f", 0), setReplication("/open/f", 1),
 		chmod("/open/f", 0o777), chown("/open/f", "bob", ""),
 		remove("/tmp/f", false), rename2("/tmp/f", "/tmp/g", false), remove("/open/tree", true), toTrash,
+		rename2("/open/tree", "/open/"+ids.TrashName, false),
 		mkdirs(ids.SystemDir+"/new", 0o755), appendTo(ids.Inode(root.stat("/team/f").Id).Path()),
 	} {
 		bob.refuses(fserr.Permission, command)
