@@ -14,6 +14,7 @@ import (
 
 	"gofs/internal/durable"
 	"gofs/namenode/kv"
+	"gofs/namenode/metastore/raftlog"
 )
 
 // Backup writes all that has been acknowledged so far, as one gzip stream. Only
@@ -67,7 +68,7 @@ func Salvage(dir string, apply ApplyFunc, w io.Writer) error {
 	}
 	defer func() { _ = state.db.Close() }()
 	if hasLog(dir) {
-		if err := state.replay(filepath.Join(dir, logFile)); err != nil {
+		if err := state.replay(filepath.Join(dir, logDir)); err != nil {
 			return err
 		}
 	}
@@ -78,13 +79,13 @@ func Salvage(dir string, apply ApplyFunc, w io.Writer) error {
 }
 
 func (s *state) replay(path string) error {
-	entries, err := openLog(path, nil, s.fail)
+	entries, err := raftlog.OpenReadOnly(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = entries.Close() }()
 	last, err := entries.LastIndex()
-	for index := s.applied + 1; err == nil && index <= last; index++ {
+	for index := max(s.applied, s.position.SnapshotIndex) + 1; err == nil && index <= last; index++ {
 		entry := new(raft.Log)
 		if err = entries.GetLog(index, entry); err == nil {
 			s.Apply(entry)

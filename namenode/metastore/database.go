@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// formatVersion covers the database and the log beside it.
+	// formatVersion covers the database, and the commands in the log beside it.
 	formatVersion = 1
 	// positionKey is in a table that no state machine may use.
 	positionKey = "\x00position"

@@ -15,7 +15,7 @@
 //     mistaken for the member whose votes it has forgotten.
 //   - [Found] writes "state.db" as the first snapshot of a group of one. Other
 //     nodes start empty, and the leader sends them its file.
-//   - [Open] opens "raft.db", the log. Raft replays it from the last snapshot,
+//   - [Open] opens "raft", a [raftlog.Log]. Raft replays it from the last snapshot,
 //     and entries that the database already holds are skipped.
 //   - [Store.Submit] adds commands. Those that arrive while one entry is being
 //     synced share the next, so there is no timer and an idle store adds no delay.

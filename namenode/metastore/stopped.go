@@ -12,6 +12,7 @@ import (
 
 	"gofs/internal/durable"
 	"gofs/namenode/kv"
+	"gofs/namenode/metastore/raftlog"
 	"gofs/proto/metapb"
 )
 
@@ -43,7 +44,7 @@ func ProgressOf(dir string) (Progress, error) {
 	if !hasLog(dir) {
 		return stored, nil
 	}
-	entries, err := openLog(filepath.Join(dir, logFile), nil, nil)
+	entries, err := raftlog.OpenReadOnly(filepath.Join(dir, logDir))
 	if err != nil {
 		return Progress{}, err
 	}
@@ -82,7 +83,7 @@ func Move(from, to string) error {
 			defer func() { _ = db.Close() }()
 		}
 	}
-	for _, name := range []string{idFile, stateFile, logFile} {
+	for _, name := range []string{idFile, stateFile, logDir} {
 		if !fileExists(filepath.Join(from, name)) {
 			continue
 		}

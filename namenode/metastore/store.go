@@ -21,13 +21,14 @@ import (
 	"gofs/internal/durable"
 	"gofs/internal/wire/auth"
 	"gofs/namenode/kv"
+	"gofs/namenode/metastore/raftlog"
 	"gofs/proto/metapb"
 )
 
 const (
 	idFile    = "id"
 	stateFile = "state.db"
-	logFile   = "raft.db"
+	logDir    = "raft"
 
 	// electionTimeout is how long a follower goes without its leader, and
 	// refuses to vote, before it stands itself.
@@ -89,7 +90,7 @@ func Identity(dir string) (string, error) {
 // Exists says whether dir holds a member's state.
 func Exists(dir string) bool { return fileExists(filepath.Join(dir, stateFile)) }
 
-func hasLog(dir string) bool { return fileExists(filepath.Join(dir, logFile)) }
+func hasLog(dir string) bool { return raftlog.Exists(filepath.Join(dir, logDir)) }
 
 func fileExists(path string) bool {
 	_, err := os.Stat(path)
@@ -152,7 +153,7 @@ func Open(options Options) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("%s has lost its raft log; empty it to join the cluster as a new namenode, or restore from it", options.Dir), s.state.db.Close())
 	}
 	snapshots := &snapshots{state: s.state}
-	if s.entries, err = openLog(filepath.Join(options.Dir, logFile), snapshots, s.stop); err != nil {
+	if s.entries, err = openLog(filepath.Join(options.Dir, logDir), snapshots, s.stop); err != nil {
 		return nil, errors.Join(err, s.state.db.Close())
 	}
 	if err := s.startRaft(snapshots); err != nil {
@@ -217,5 +218,5 @@ func (s *Store) Close() error {
 	err := errors.Join(s.streams.Close(), shutdown.Error())
 	s.leadership.stopWatching()
 	s.background.Wait()
-	return errors.Join(err, s.state.close(), s.entries.Close())
+	return errors.Join(err, s.entries.Close(), s.state.close())
 }

@@ -279,9 +279,9 @@ func TestHalfADirectoryIsRefused(t *testing.T) {
 	g, m := found(t)
 	m.submit(1, 0)
 	m.stop()
-	for _, lost := range []string{stateFile, logFile} {
+	for _, lost := range []string{stateFile, logDir} {
 		dir := m.image()
-		ok(t, os.Remove(filepath.Join(dir, lost)))
+		ok(t, os.RemoveAll(filepath.Join(dir, lost)))
 		if _, err := Open(g.options(dir, "")); err == nil || !strings.Contains(err.Error(), "empty") {
 			t.Errorf("without %s: %v", lost, err)
 		}
