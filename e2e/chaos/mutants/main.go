@@ -37,6 +37,11 @@ var mutants = []mutant{
 		file: "datanode/blockstore/files.go", sound: "f.volume.synced(f.data.Sync())", broken: "nil",
 		pkg: "./datanode/blockstore", test: "TestPromisesSurviveTheFailureOfEachCall", complaint: "promised stamp",
 	},
+	{
+		name: "no sync of the raft log",
+		file: "namenode/metastore/raftlog/segment.go", sound: "s.file.Sync()", broken: "nil",
+		pkg: "./namenode/metastore/raftlog", test: "TestPromisesSurviveTheFailureOfEachCall", complaint: "promised entries",
+	},
 }
 
 func main() {
