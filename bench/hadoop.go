@@ -128,7 +128,7 @@ func startMapReduce(ctx context.Context, _ *turn, dir string) (processes, error)
 	return processes{runner}, err
 }
 
-//go:embed spark_jobs.py
+//go:embed jobs.py
 var sparkSource string
 
 func startSpark(ctx context.Context, t *turn, dir string) (processes, error) {
@@ -157,7 +157,7 @@ func startSpark(ctx context.Context, t *turn, dir string) (processes, error) {
 	return processes{runner}, err
 }
 
-// askRunner has Jobs.java or spark_jobs.py run a job.
+// askRunner has Jobs.java or jobs.py run a job.
 func askRunner(ctx context.Context, runner *peers.Process, words ...string) error {
 	answer, err := runner.Ask(ctx, strings.Join(words, "\t"))
 	if err == nil && answer != "done" {
