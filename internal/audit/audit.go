@@ -12,16 +12,15 @@ import (
 	"time"
 )
 
+// The log's directory within a node's, and the newest file of each set.
 const (
-	// Dir is where, in a node's directory, the files are.
-	Dir = "audit"
-	// ChangesFile and RefusalsFile are the newest file of each set.
+	Dir          = "audit"
 	ChangesFile  = "changes.log"
 	RefusalsFile = "refusals.log"
-
-	// refusalShare is the part of the space that is for refusals, as a divisor.
-	refusalShare = 8
 )
+
+// refusalShare is the part of the space that is for refusals, as a divisor.
+const refusalShare = 8
 
 // Log is one node's audit log. It is safe for concurrent use, and a nil Log records nothing.
 type Log struct {
