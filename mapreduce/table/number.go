@@ -37,7 +37,7 @@ func (r *Row) Int(index int) (n int64, ok bool) {
 	if len(digits) == 0 {
 		return 0, false
 	}
-	for groups := 0; len(digits) <= 3 && digits[0] != '0'; groups++ { // 0,500 is a half
+	for groups := 0; len(digits) <= 3 && valueOf(digits) > 0; groups++ { // 0,500 is a half
 		next, size := utf8.DecodeRune(rest)
 		group, after := cutDigits(rest[size:])
 		if len(group) != 3 || !strings.ContainsRune(groupMarks, next) || groups > 0 && next != mark {
