@@ -146,21 +146,21 @@ func (x *index) add(f frame) error {
 	return nil
 }
 
-// scan indexes a whole segment, and measures what a torn frame has left at its end.
-func scan(content []byte, salt uint32) (x index, torn int, err error) {
+// scan indexes a whole segment, and passes over what torn frames have left at its end.
+func scan(content []byte, salt uint32) (x index, err error) {
 	x.end = min(headerSize, len(content))
 	for f := frameAt(content, salt, x.end); f != nil; f = frameAt(content, salt, x.end) {
 		if err := x.add(f); err != nil {
-			return x, 0, fmt.Errorf("the frame at byte %d: %w", x.last, err)
+			return x, fmt.Errorf("the frame at byte %d: %w", x.last, err)
 		}
 	}
-	torn = len(bytes.TrimRight(content[x.end:], "\x00"))
+	torn := len(bytes.TrimRight(content[x.end:], "\x00"))
 	damaged := x.values == nil // the first frame was synced before the segment had its name
 	for offset := x.end + 1; offset < x.end+torn && !damaged; offset++ {
 		damaged = frameAt(content, salt, offset) != nil
 	}
 	if damaged {
-		return x, 0, fmt.Errorf("it is damaged at byte %d", x.end)
+		return x, fmt.Errorf("it is damaged at byte %d", x.end)
 	}
-	return x, torn, nil
+	return x, nil
 }

@@ -192,7 +192,7 @@ func FuzzFrameBody(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		content := append(header{}.encode(), valuesFrame(values{}).seal(0, headerSize)...)
 		content = append(content, append(make(frame, frameHeadSize), body...).seal(0, len(content))...)
-		x, _, err := scan(content, 0)
+		x, err := scan(content, 0)
 		if err != nil || len(x.places) == 0 {
 			return
 		}

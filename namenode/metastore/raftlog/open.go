@@ -42,7 +42,7 @@ func Open(dir string, needed uint64) (*Log, error) {
 	return l, nil
 }
 
-// OpenReadOnly is like [Open] for a log that exists, and leaves it as it is.
+// OpenReadOnly opens and locks a log that exists, and leaves it as it is.
 func OpenReadOnly(dir string) (*Log, error) {
 	l := newLog(vfs.OS{}, dir, usualSizes)
 	l.broken = errors.New("the log is open only for reading")

@@ -65,8 +65,7 @@ type segment struct {
 
 	indexing sync.Once
 	indexErr error
-	index        // once indexed, it is guarded by the log's mutex
-	torn     int // how many bytes after the end are not zeros
+	index    // once indexed, it is guarded by the log's mutex
 }
 
 // open reads only the header of a segment.
@@ -103,7 +102,7 @@ func (s *segment) indexOnce(size int) error {
 	s.indexing.Do(func() {
 		content, err := s.read(0, size)
 		if err == nil {
-			s.index, s.torn, err = scan(content, s.Salt)
+			s.index, err = scan(content, s.Salt)
 		}
 		if err != nil {
 			s.indexErr = s.named(err)
@@ -119,12 +118,12 @@ func (s *segment) writeAt(buf []byte, offset int) error {
 	return s.file.Sync()
 }
 
-// settle wipes a torn frame, and makes the last good one durable. That is written
-// again, since after a failed sync the kernel may wrongly take it to be on disk.
+// settle makes the last good frame durable. It is written again, since
+// after a failed sync the kernel may wrongly take it to be on disk.
 func (s *segment) settle() error {
 	last, err := s.read(s.last, s.end-s.last)
 	if err != nil {
 		return err
 	}
-	return s.writeAt(append(last, make([]byte, s.torn)...), s.last)
+	return s.writeAt(last, s.last)
 }
