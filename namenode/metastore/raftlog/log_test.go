@@ -86,7 +86,7 @@ func TestWhatAStartDoesNotReadIsCheckedWhenItIs(t *testing.T) {
 	replaceIn(t, oldest, "one", "ONE")
 	l, err := Open(dir, 2)
 	ok(t, err)
-	defer l.Close()
+	defer func() { ok(t, l.Close()) }()
 	replaceIn(t, newest, "three", "THREE")
 	expectError(t, l.GetLog(1, new(raft.Log)), oldest, "damaged")
 	expectError(t, l.GetLog(3, new(raft.Log)), newest, "entry 3 is damaged")
@@ -96,7 +96,7 @@ func TestSecondOpenerIsKeptOut(t *testing.T) {
 	dir := threeSegments(t)
 	l, err := OpenReadOnly(dir)
 	ok(t, err)
-	defer l.Close()
+	defer func() { ok(t, l.Close()) }()
 	if _, err := Open(dir, 1); !errors.Is(err, vfs.ErrLocked) {
 		t.Errorf("got %v", err)
 	}
@@ -123,7 +123,7 @@ func TestReadsAndTrimsRunBesideAppends(t *testing.T) {
 	l := s.log
 	ok(t, l.lockAndStart(func() error { return nil }))
 	l.background.Go(l.tendUntilClosed)
-	defer l.Close()
+	defer func() { ok(t, l.Close()) }()
 
 	var done atomic.Bool
 	var readers sync.WaitGroup
