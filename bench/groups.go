@@ -27,7 +27,7 @@ func (p processes) groups() (g groups) {
 	return g
 }
 
-func (p processes) stop() error {
+func (p processes) stop() error { //nolint:unparam // it makes a service of what embeds it
 	for _, process := range p {
 		process.Stop()
 	}

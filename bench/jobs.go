@@ -78,7 +78,7 @@ func (j job) expected(t *turn) (workload.Answer, error) {
 
 // onGofs times the whole command.
 func (j job) onGofs() entrant {
-	return visiting(gofs, "jar", func(ctx context.Context, t *turn, v *visit) (float64, error) {
+	return visiting(gofs, "jar", func(ctx context.Context, _ *turn, v *visit) (float64, error) {
 		return j.time(ctx, v, "", func(words []string) error { return v.run(ctx, nil, slices.Insert(words, 0, "jar")...) })
 	})
 }

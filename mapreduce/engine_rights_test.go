@@ -35,9 +35,9 @@ func (c *cluster) as(user string, groups ...string) config.Cluster {
 }
 
 // startOpen starts a cluster in whose root anyone may write.
-func startOpen(t *testing.T, options testcluster.Options) *cluster {
+func startOpen(t *testing.T) *cluster {
 	t.Helper()
-	c := startCluster(t, options)
+	c := startCluster(t, testcluster.Options{})
 	c.check(c.fs.Chmod(t.Context(), "/", 0o777))
 	return c
 }
@@ -67,7 +67,7 @@ func (c *cluster) localFile(content []byte) string {
 
 func TestABuiltInJobHasItsSubmittersRights(t *testing.T) {
 	t.Parallel()
-	c := startOpen(t, testcluster.Options{})
+	c := startOpen(t)
 	ctx := t.Context()
 	staffOnly := c.put("word\n", client.Mode(0o640))
 	c.check(c.fs.Chown(ctx, staffOnly, "", "staff"))
@@ -84,7 +84,7 @@ func TestABuiltInJobHasItsSubmittersRights(t *testing.T) {
 		c.check(err)
 		_, err = rpc.SubmitJob.Call(ctx, c.dial(bob), &gofspb.SubmitJobRequest{
 			Spec:   &gofspb.JobSpec{Id: id, Name: "wordcount", Output: "/out", User: auth.ProcessUser(), Groups: []string{"staff"}},
-			Splits: []*gofspb.Split{{Pieces: []*gofspb.Piece{{Path: name, Inode: int64(info.ID()), FileLength: 5, End: 5}}}},
+			Splits: []*gofspb.Split{{Pieces: []*gofspb.Piece{{Path: name, Inode: info.ID(), FileLength: 5, End: 5}}}},
 		})
 		c.check(err)
 		c.awaitFailure(id, "Permission denied")
@@ -114,7 +114,7 @@ func errorOf[T any](_ T, err error) error { return err }
 
 func TestOwnCodeIsForListedUsers(t *testing.T) {
 	t.Parallel()
-	c := startOpen(t, testcluster.Options{})
+	c := startOpen(t)
 	alice, input := c.as("alice"), c.put("a\n")
 	program, err := os.Executable()
 	c.check(err)
@@ -131,7 +131,7 @@ func TestOwnCodeIsForListedUsers(t *testing.T) {
 
 func TestAnyUserCanSubmitAJobThatNeedsSeveralCalls(t *testing.T) {
 	t.Parallel()
-	c := startOpen(t, testcluster.Options{})
+	c := startOpen(t)
 	alice, input := c.as("alice"), c.put("a\n")
 	request := c.request("wordcount", input)
 	request.Inspect = func(_ context.Context, _ *client.Client, splits []*gofspb.Split) (config.Config, error) {
@@ -143,7 +143,7 @@ func TestAnyUserCanSubmitAJobThatNeedsSeveralCalls(t *testing.T) {
 
 func TestAJobsRightsEndWithItsToken(t *testing.T) {
 	t.Parallel()
-	c := startOpen(t, testcluster.Options{})
+	c := startOpen(t)
 	alice, dir := c.as("alice"), t.TempDir()
 	request, ended := c.request("troubled", "-Ddir="+dir, c.put("hold\n")), make(chan outcome)
 	go func() { ended <- c.submitAs(alice, request) }()
@@ -160,7 +160,7 @@ func TestAJobsRightsEndWithItsToken(t *testing.T) {
 
 func TestANewLeaderRunsOnlyWhatASchedulerRecorded(t *testing.T) {
 	t.Parallel()
-	c := startOpen(t, testcluster.Options{})
+	c := startOpen(t)
 	ctx, dir := t.Context(), c.termDir()
 	write := func(keys *auth.Keyring, spec *gofspb.JobSpec) (digest []byte) {
 		spec.Name, spec.Output, spec.User, spec.StartMs = "wordcount", "/"+spec.Id, "alice", time.Now().UnixMilli()

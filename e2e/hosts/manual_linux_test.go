@@ -103,7 +103,7 @@ func restartUnderLoad(t *testing.T, laptop *harness.Host, members []*harness.Hos
 	}()
 	defer func() {
 		laptop.WriteFile("stop", "")
-		for range rounds { //nolint:revive // it only drains
+		for range rounds {
 		}
 		if err := cmd.Wait(); err != nil || complaints.Len() > 0 {
 			t.Errorf("the load: %v\n%s", err, &complaints)

@@ -14,14 +14,14 @@ import (
 	"gofs/proto/gofspb"
 )
 
-func (c *cluster) token(user string, life time.Duration) string {
-	return c.Secret().Token(auth.Peer{User: user}.Claims(life)).Token()
+func (c *cluster) annsToken(life time.Duration) string {
+	return c.Secret().Token(auth.Peer{User: "ann"}.Claims(life)).Token()
 }
 
 func TestATokenInTheURLGoesOnToTheDatanode(t *testing.T) {
 	c := start(t, testcluster.Options{})
 	c.expect("PUT /private?op=CREATE&permission=600 private", 201)
-	ann := "&delegation=" + c.token("ann", time.Hour)
+	ann := "&delegation=" + c.annsToken(time.Hour)
 	c.expect("PUT /user/ann/f?op=CREATE"+ann+" hers", 201)
 	c.expect("GET /user/ann/f?op=GETFILESTATUS", 200, `"owner":"ann"`)
 	c.expect("GET /user/ann/f?op=OPEN&user.name=ann"+ann, 200, "hers")
@@ -31,9 +31,9 @@ func TestATokenInTheURLGoesOnToTheDatanode(t *testing.T) {
 	c.expect("GET /?op=LISTSTATUS&user.name=root"+ann, 403, "may not act as")
 	c.expect("GET /?op=LISTSTATUS&doas=bob"+ann, 403, "may not act as")
 	for token, reason := range map[string]string{
-		c.token("ann", -time.Hour):                                  "has expired",
+		c.annsToken(-time.Hour): "has expired",
 		auth.NewSecret().Token(&gofspb.Claims{User: "ann"}).Token(): "not from this cluster",
-		c.token("ann", time.Hour)[:40]:                              "not a whole gofs token",
+		c.annsToken(time.Hour)[:40]:                                 "not a whole gofs token",
 		"AAAAAAAA":                                                  "not a user's token",
 	} {
 		if got := c.expect("GET /?op=LISTSTATUS&delegation="+token, 403, exception("InvalidToken"), reason); strings.Contains(got.body, token) {
@@ -48,7 +48,7 @@ func TestATokenInAHeaderNeverReachesAURL(t *testing.T) {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(c.Keys().Certificate().AuthorityPEM())
 	c.http.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
-	token, namenode := c.token("ann", time.Hour), "https://"+c.NamenodeHTTP(0)+"/"
+	token, namenode := c.annsToken(time.Hour), "https://"+c.NamenodeHTTP(0)+"/"
 	bearer, file := []string{"Authorization", "Bearer " + token}, namenode+"webhdfs/v1/user/ann/f?op="
 
 	for _, step := range []struct {

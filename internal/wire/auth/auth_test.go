@@ -82,15 +82,15 @@ func (c *cluster) certificate(id uint64, life time.Duration) *auth.Certificate {
 	return certificate
 }
 
-func (c *cluster) namenode(id uint64) *auth.Keyring {
-	keys := auth.NewHostKeyring(c.certificate(id, time.Hour), c.secret)
+func (c *cluster) namenode() *auth.Keyring {
+	keys := auth.NewHostKeyring(c.certificate(1, time.Hour), c.secret)
 	keys.Adopt(&gofspb.Charter{Policy: c.policy})
 	return keys
 }
 
 func (c *cluster) datanode(id uint64) *auth.Keyring {
 	keys := auth.NewHostKeyring(c.certificate(id, time.Hour), nil)
-	keys.Adopt(c.namenode(1).Charter())
+	keys.Adopt(c.namenode().Charter())
 	return keys
 }
 
@@ -124,7 +124,7 @@ func TestRanks(t *testing.T) {
 		c.token(&gofspb.Claims{Kind: gofspb.Claims_INVITATION}):   {Rank: auth.Invited},
 		nil: stock,
 	} {
-		addr, admitted := serve(t, auth.NewGate(c.namenode(1)))
+		addr, admitted := serve(t, auth.NewGate(c.namenode()))
 		err := dial(t, addr, credential)
 		got := <-admitted
 		if got.peer.Grant = (auth.Grant{}); err != nil || got.err != nil || !got.plain || !reflect.DeepEqual(got.peer, want) {
@@ -157,7 +157,7 @@ func TestBadCredentialsAreRefused(t *testing.T) {
 			altered(c.datanode(2).Credential(), func(m *gofspb.Credential) { m.Certificate = foreign }), "not from this cluster",
 		},
 		"another cluster's host, with our authority last": {altered(c.datanode(2).Credential(), func(m *gofspb.Credential) {
-			m.Certificate = append(foreign, c.certificate(2, time.Hour).AuthorityPEM()...)
+			m.Certificate = bytes.Join([][]byte{foreign, c.certificate(2, time.Hour).AuthorityPEM()}, nil)
 		}), "Permission denied"},
 		"a token with its claims struck": {
 			altered(c.token(alice.Claims(time.Hour)), func(m *gofspb.Credential) { m.Claims, m.Authority = nil, nil }), auth.ErrImpostor.Error(),
@@ -169,7 +169,7 @@ func TestBadCredentialsAreRefused(t *testing.T) {
 		"a removed host":             {c.datanode(13).Credential(), "removed"},
 		"a task of a removed host":   {c.datanode(13).CredentialFor(alice, time.Hour), "removed"},
 	} {
-		addr, admitted := serve(t, auth.NewGate(c.namenode(1)))
+		addr, admitted := serve(t, auth.NewGate(c.namenode()))
 		if err := dial(t, addr, test.credential); err == nil || !strings.Contains(err.Error(), test.want) || (<-admitted).err == nil {
 			t.Errorf("%s: the client got %v", name, err)
 		}
@@ -189,7 +189,7 @@ func TestOnlyAHostCanServe(t *testing.T) {
 	}
 	for name, server := range map[string]*auth.Keyring{"a removed host": c.datanode(13), "a task": auth.NewHostKeyring(tasks, c.secret)} {
 		addr, _ := serve(t, auth.NewGate(server))
-		if err := dial(t, addr, c.namenode(1).Credential()); !errors.Is(err, auth.ErrImpostor) {
+		if err := dial(t, addr, c.namenode().Credential()); !errors.Is(err, auth.ErrImpostor) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -210,7 +210,7 @@ func TestTheNarrowestNetworkDecides(t *testing.T) {
 	c.policy.Networks = []*gofspb.Policy_Network{{Prefix: "10.1.2.0/24"}, {Prefix: "10.1.0.0/16", Trusted: true}}
 	for addr, want := range map[string][2]bool{"10.1.0.9": {true, true}, "10.1.2.9": {true, false}, "10.2.0.9": {false, false}} {
 		for i, rank := range []auth.Rank{auth.User, auth.Believed} {
-			if err := c.namenode(1).Check(auth.Peer{Rank: rank, Exposed: netip.MustParseAddr(addr)}); (err == nil) != want[i] {
+			if err := c.namenode().Check(auth.Peer{Rank: rank, Exposed: netip.MustParseAddr(addr)}); (err == nil) != want[i] {
 				t.Errorf("rank %d from %s: %v", rank, addr, err)
 			}
 		}
@@ -233,7 +233,7 @@ func relay(t *testing.T) (addr string, target chan<- string) {
 func TestTLSGoesOnThroughARelay(t *testing.T) {
 	c := newCluster(t)
 	through, target := relay(t)
-	addr, admitted := serve(t, auth.NewGate(c.namenode(1)))
+	addr, admitted := serve(t, auth.NewGate(c.namenode()))
 	target <- addr
 	err := dial(t, through, c.token(&gofspb.Claims{User: "alice"}))
 	if got := <-admitted; err != nil || got.err != nil || got.plain {
@@ -291,9 +291,9 @@ func TestWhoMayClaimOtherNames(t *testing.T) {
 
 func TestBlockTokens(t *testing.T) {
 	c := newCluster(t)
-	earlier := c.namenode(1).BlockToken(7, auth.Read, auth.Grant{})
+	earlier := c.namenode().BlockToken(7, auth.Read, auth.Grant{})
 	c.policy = &gofspb.Policy{Version: 2, Generation: 1, Revoked: []*gofspb.Policy_Revocation{{Id: 13}}}
-	issue := func(grant auth.Grant) *hadooppb.Token { return c.namenode(1).BlockToken(7, auth.Read, grant) }
+	issue := func(grant auth.Grant) *hadooppb.Token { return c.namenode().BlockToken(7, auth.Read, grant) }
 	check := c.datanode(2).CheckBlockToken
 	token, widened := issue(auth.Grant{ID: 12}), issue(auth.Grant{})
 	if err := check(token, 7, auth.Read); err != nil {
@@ -304,7 +304,7 @@ func TestBlockTokens(t *testing.T) {
 		"none":                 check(nil, 7, auth.Read),
 		"another block":        check(token, 8, auth.Read),
 		"another access":       check(token, 7, auth.Write),
-		"another cluster":      check(newCluster(t).namenode(1).BlockToken(7, auth.Read, auth.Grant{}), 7, auth.Read),
+		"another cluster":      check(newCluster(t).namenode().BlockToken(7, auth.Read, auth.Grant{}), 7, auth.Read),
 		"altered":              check(widened, 7, auth.Write),
 		"of a revoked token":   check(issue(auth.Grant{ID: 13}), 7, auth.Read),
 		"of an expired token":  check(issue(auth.Grant{ExpiresMs: 1}), 7, auth.Read),
