@@ -36,7 +36,9 @@ func (s *Server) heartbeat(ctx context.Context, call *ipc.Call, beat *gofspb.Hea
 	}
 	reply.Namenodes = s.memberAddrs()
 	if beat.PolicyVersion < s.options.Keys.Policy().GetVersion() {
-		reply.Charter = s.options.Keys.Charter()
+		if reply.Charter, err = s.options.Keys.CharterFor(call.Caller); err != nil {
+			return nil, err
+		}
 	}
 
 	// A node is recorded before it can be chosen, so that no block is ever on a

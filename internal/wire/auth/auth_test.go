@@ -90,7 +90,11 @@ func (c *cluster) namenode() *auth.Keyring {
 
 func (c *cluster) datanode(id uint64) *auth.Keyring {
 	keys := auth.NewHostKeyring(c.certificate(id, time.Hour), nil)
-	keys.Adopt(c.namenode().Charter())
+	charter, err := c.namenode().CharterFor(auth.Peer{})
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	keys.Adopt(charter)
 	return keys
 }
 
@@ -192,6 +196,14 @@ func TestOnlyAHostCanServe(t *testing.T) {
 		if err := dial(t, addr, c.namenode().Credential()); !errors.Is(err, auth.ErrImpostor) {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestARemovedHostIsNotToldTheNewKey(t *testing.T) {
+	c := newCluster(t)
+	c.policy.Revoked = []*gofspb.Policy_Revocation{{Id: 13}}
+	if charter, err := c.namenode().CharterFor(auth.Peer{Rank: auth.Node, Grant: auth.Grant{Host: 13}}); charter != nil || !auth.IsRemoved(err) {
+		t.Errorf("got a charter (%t), and %v", charter != nil, err)
 	}
 }
 
@@ -307,6 +319,7 @@ func TestBlockTokens(t *testing.T) {
 		"another cluster":      check(newCluster(t).namenode().BlockToken(7, auth.Read, auth.Grant{}), 7, auth.Read),
 		"altered":              check(widened, 7, auth.Write),
 		"of a revoked token":   check(issue(auth.Grant{ID: 13}), 7, auth.Read),
+		"of a removed host":    check(issue(auth.Grant{Host: 13}), 7, auth.Read),
 		"of an expired token":  check(issue(auth.Grant{ExpiresMs: 1}), 7, auth.Read),
 		"a removed host's key": check(earlier, 7, auth.Read),
 	} {

@@ -37,7 +37,7 @@ func (k *Keyring) BlockToken(block ids.Block, access Access, grant Grant) *hadoo
 	identifier := append(make([]byte, 0, blockIdentifierLength), byte(access))
 	identifier = binary.BigEndian.AppendUint64(identifier, uint64(block))
 	identifier = binary.BigEndian.AppendUint64(identifier, uint64(grant.expiryWithin(blockTokenLife)))
-	identifier = binary.BigEndian.AppendUint64(identifier, grant.ID)
+	identifier = binary.BigEndian.AppendUint64(identifier, grant.heirID())
 	identifier = binary.BigEndian.AppendUint32(identifier, r.policy.GetGeneration())
 	return &hadooppb.Token{
 		Identifier: identifier,

@@ -54,6 +54,9 @@ type Grant struct {
 	Host uint64
 }
 
+// heirID returns the ID for a token that is to be revoked along with the grant.
+func (g Grant) heirID() uint64 { return cmp.Or(g.ID, g.Host) }
+
 func (g Grant) expiryWithin(life time.Duration) int64 {
 	return min(time.Now().Add(life).UnixMilli(), cmp.Or(g.ExpiresMs, math.MaxInt64))
 }
@@ -69,7 +72,7 @@ func peerOf(claims *gofspb.Claims) Peer {
 // Claims returns those of a credential that acts as the peer for life, or until its own ends.
 func (p Peer) Claims(life time.Duration) *gofspb.Claims {
 	return &gofspb.Claims{
-		User: p.User, Groups: p.Groups, Id: cmp.Or(p.Grant.ID, p.Grant.Host), IssuedMs: p.Grant.IssuedMs, ExpiresMs: p.Grant.expiryWithin(life),
+		User: p.User, Groups: p.Groups, Id: p.Grant.heirID(), IssuedMs: p.Grant.IssuedMs, ExpiresMs: p.Grant.expiryWithin(life),
 	}
 }
 

@@ -65,10 +65,14 @@ func (k *Keyring) Adopt(charter *gofspb.Charter) {
 // Policy returns what the node enforces, which is nil before it has adopted any.
 func (k *Keyring) Policy() *gofspb.Policy { return k.rules.Load().policy }
 
-// Charter returns what a namenode tells datanodes.
-func (k *Keyring) Charter() *gofspb.Charter {
+// CharterFor returns what a namenode tells a datanode. It checks that one again, since
+// a host that was removed during its call must not get the key which replaces its own.
+func (k *Keyring) CharterFor(datanode Peer) (*gofspb.Charter, error) {
 	r := k.rules.Load()
-	return &gofspb.Charter{Policy: r.policy, BlockKey: r.blockKey, TokenKey: r.tokenKey()}
+	if err := r.check(datanode); err != nil {
+		return nil, err
+	}
+	return &gofspb.Charter{Policy: r.policy, BlockKey: r.blockKey, TokenKey: r.tokenKey()}, nil
 }
 
 // awaitRules returns rules of at least a generation. A datanode gets them with a
@@ -92,8 +96,10 @@ func (k *Keyring) awaitRules(generation uint32) (*rules, error) {
 }
 
 // Check returns an error unless the peer is still let in.
-func (k *Keyring) Check(p Peer) error {
-	r, grant := k.rules.Load(), p.Grant
+func (k *Keyring) Check(p Peer) error { return k.rules.Load().check(p) }
+
+func (r *rules) check(p Peer) error {
+	grant := p.Grant
 	void, what := r.policy.GetTokensVoidMs(), "token"
 	if p.Rank == Invited {
 		void, what = r.policy.GetInvitationsVoidMs(), "join secret"
@@ -147,7 +153,7 @@ func (r *rules) network(addr netip.Addr) (listed, trusted bool) {
 func (k *Keyring) AwaitBar(ctx context.Context, p Peer) {
 	for {
 		r := k.rules.Load()
-		if k.Check(p) != nil {
+		if r.check(p) != nil {
 			return
 		}
 		select {
