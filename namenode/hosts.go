@@ -79,9 +79,6 @@ func (s *Server) enroll(ctx context.Context, hostID uint64, node, addr string) e
 		return err
 	}
 	if host == nil { // it is the first, or has joined since the backup that this state was restored from
-		if err := s.options.Keys.Check(auth.Peer{Grant: auth.Grant{Host: hostID}}); err != nil {
-			return err
-		}
 		host = &gofspb.Grant{Claims: hostClaims(s.owner(), hostID), Address: addr}
 		if name, _, err := net.SplitHostPort(addr); err == nil {
 			host.Address = name

@@ -61,7 +61,14 @@ func (c *change) editPolicy(edit func(*gofspb.Policy)) {
 	c.writer.Put(policyKey, encode(policy))
 }
 
+func (c *change) isRevoked(id uint64) bool {
+	return slices.ContainsFunc(c.Policy().GetRevoked(), func(r *gofspb.Policy_Revocation) bool { return r.Id == id })
+}
+
 func (c *change) addGrant(grant *gofspb.Grant) error {
+	if c.isRevoked(grant.Claims.Id) { // a host's heartbeat may be under way when it is removed
+		return fserr.New(fserr.Permission, "Permission denied: %s has been revoked", auth.FormatID(grant.Claims.Id))
+	}
 	kept := 0
 	for _, old := range slices.Collect(c.Grants()) {
 		if c.hasExpired(old.Claims.ExpiresMs) {
@@ -85,7 +92,7 @@ func (c *change) addGrant(grant *gofspb.Grant) error {
 func (c *change) revokeByID(id uint64) error {
 	if grant := c.Grant(id); grant != nil {
 		c.revoke(grant)
-	} else if !slices.ContainsFunc(c.Policy().GetRevoked(), func(r *gofspb.Policy_Revocation) bool { return r.Id == id }) {
+	} else if !c.isRevoked(id) {
 		return fserr.New(fserr.NotFound, "no token or host has the ID %s", auth.FormatID(id))
 	}
 	return nil

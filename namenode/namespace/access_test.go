@@ -65,5 +65,6 @@ func TestAHostIsLockedOutWithItsLastNode(t *testing.T) {
 	m.expectAccess([]uint64{1, 3}, []uint64{2}, 0)
 
 	m.must(enroll("namenode", 0))
+	m.refuses(fserr.Permission, grant(gofspb.Claims_HOST, 3, 60, 0)) // as its last heartbeat would
 	m.expectAccess(nil, []uint64{2, 3}, 1)
 }
