@@ -85,11 +85,6 @@ func (s *Server) identify(r *http.Request, token *auth.Credential) (auth.Peer, e
 	return peer, err
 }
 
-// IsExposed says whether a request has come from another host without TLS.
-func IsExposed(r *http.Request) bool {
-	return Scheme(r) == "http" && connOf(r).stockPeer().Exposed.IsValid()
-}
-
 // goesBy refuses the names that a page's own DNS could point at this node, which
 // would make the node part of that page's site. A relay may change the port.
 func (s *Server) goesBy(authority string) bool {
