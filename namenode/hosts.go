@@ -44,6 +44,12 @@ func (s *Server) join(ctx context.Context, call *ipc.Call, request *gofspb.Certi
 	if request.Namenode {
 		reply.Secret = s.options.Keys.Secret().Text()
 	}
+	// The host's former certificate goes with its last node. The new one is not listed yet, and so gains none.
+	if request.FormerNamenode != "" {
+		if err := s.moveNode(ctx, request.FormerNamenode, host.Claims.Id); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.changeAccess(ctx, &metapb.Command{Op: &metapb.Command_AddGrant{AddGrant: host}}); err != nil {
 		return nil, err
 	}
@@ -87,7 +93,21 @@ func (s *Server) enroll(ctx context.Context, hostID uint64, node, addr string) e
 			return err
 		}
 	}
+	return s.moveNode(ctx, node, hostID)
+}
+
+// moveNode takes a node from any other host. With the ID 0, no host runs it any more.
+func (s *Server) moveNode(ctx context.Context, node string, hostID uint64) error {
 	return s.changeAccess(ctx, &metapb.Command{Op: &metapb.Command_Enroll{Enroll: &metapb.Enroll{Node: node, Host: hostID}}})
+}
+
+// supersede follows the replacement of a node by one at its address. The host has
+// joined anew, so its former certificate is barred, while join secrets stay good.
+func (s *Server) supersede(ctx context.Context, hostID uint64, node, addr string) error {
+	if err := s.enroll(ctx, hostID, node, addr); err != nil {
+		return err
+	}
+	return s.dismiss(ctx, node)
 }
 
 // dismiss follows the removal of a node. If it was its host's last, that is locked out.
@@ -95,5 +115,5 @@ func (s *Server) dismiss(ctx context.Context, node string) error {
 	if s.options.Keys.Host() == 0 {
 		return nil
 	}
-	return s.changeAccess(ctx, &metapb.Command{Op: &metapb.Command_Enroll{Enroll: &metapb.Enroll{Node: node}}})
+	return s.moveNode(ctx, node, 0)
 }

@@ -38,7 +38,16 @@ func (s *Server) addNamenode(ctx context.Context, call *ipc.Call, joiner *gofspb
 	if err := s.enroll(ctx, call.Caller.Grant.Host, joiner.Id, joiner.Address); err != nil {
 		return nil, err
 	}
-	return nil, s.store.Admit(ctx, metastore.Member{ID: joiner.Id, Addr: joiner.Address, Voter: joiner.Voter})
+	before := s.store.Members()
+	if err := s.store.Admit(ctx, metastore.Member{ID: joiner.Id, Addr: joiner.Address, Voter: joiner.Voter}); err != nil {
+		return nil, err
+	}
+	for _, old := range before {
+		if old.Addr == joiner.Address && !s.isMember(old.ID) {
+			return nil, s.supersede(ctx, call.Caller.Grant.Host, old.ID, old.Addr)
+		}
+	}
+	return nil, nil
 }
 
 // removeNamenode refuses to leave a group that could elect no leader.

@@ -38,7 +38,7 @@ func (f *roleFlags) register(cmd *cobra.Command) {
 // role uses own to find the host's address, if the user has given none.
 func (f *roleFlags) role(own func() (string, error)) (role localcluster.Role, err error) {
 	role.Namenode, role.Datanode = f.namenode, f.datanode || len(f.dirs) > 0 || !f.namenode
-	if f.host == "" {
+	if role.Guessed = f.host == ""; role.Guessed {
 		if f.host, err = own(); err != nil {
 			return role, fmt.Errorf("name this host with --host: %w", err)
 		}

@@ -35,6 +35,9 @@ func newStatusCommand() *cobra.Command {
 				encoder.SetIndent("", "  ")
 				return encoder.Encode(status)
 			}
+			if status.Host == nil && len(status.Namenodes) == 0 {
+				defer warnIfElsewhere(cmd, nil)
+			}
 			return printStatus(cmd.OutOrStdout(), status)
 		},
 	}

@@ -21,6 +21,13 @@ func mustFailLine(t *testing.T, host *harness.Host, line, reason string) {
 	}
 }
 
+func checkHosts(t *testing.T, host *harness.Host, want int) {
+	t.Helper()
+	if listed := host.Must("admin", "hosts").Stdout; len(grantID.FindAllString(listed, -1)) != want {
+		t.Errorf("expected %d hosts, but they are\n%s", want, listed)
+	}
+}
+
 func awaitStop(t *testing.T, host *harness.Host) {
 	t.Helper()
 	wait.Until(t, host.IP+" has stopped", func() bool { return len(host.Status().PIDs()) == 0 })
@@ -76,9 +83,20 @@ func TestARemovedHostIsLockedOut(t *testing.T) {
 	if got := datanode.Must("-cat", "/file").Stdout; got != "kept\n" {
 		t.Errorf("read %q", got)
 	}
-	if listed := first.Must("admin", "hosts").Stdout; len(grantID.FindAllString(listed, -1)) != 3 {
-		t.Errorf("the hosts are\n%s", listed)
-	}
+	checkHosts(t, first, 3)
+}
+
+func TestAWipedNamenodeHostTakesItsOwnPlace(t *testing.T) {
+	t.Parallel()
+	network := harness.NewNetwork(t)
+	first, join := found(network)
+	join += " --namenode"
+	wiped := addHost(network, join)
+	addHost(network, join)
+	wiped.MustFinish(wiped.Shell(`gofs stop && rm -r "$GOFS_HOME" && ` + join))
+	checkHosts(t, first, 3)
+	first.Must("admin", "remove-namenode", wiped.IP+":8020")
+	checkHosts(t, first, 2)
 }
 
 func TestJoiningNeedsAGoodSecretAndLosesNothing(t *testing.T) {
@@ -96,13 +114,30 @@ func TestJoiningNeedsAGoodSecretAndLosesNothing(t *testing.T) {
 		"gofs join " + secretWord.FindString(join):                                                 "standard input",
 		"echo " + strings.TrimSpace(first.Must("token", "create", "root").Stdout) + " | gofs join": "takes a join secret",
 		strings.Replace(join, "gofs join", "gofs login", 1):                                        "takes a token",
-		join + " --host 'a b'": "DNS name",
+		join + " --host 'a b'":                  "DNS name",
+		join + " --host localhost":              "other hosts cannot reach",
+		join + " --namenode --host " + first.IP: "another host answers",
+		"gofs init --host " + first.IP:          "does not lead to this host",
+		join + " --dir /dev/null/disk":          "not a directory",
 	} {
 		mustFailLine(t, other, line, reason)
 	}
 	other.MustFinish(other.Shell(join + " --dir disk1 --dir disk2"))
+	checkHosts(t, first, 2)
 	if got := other.Must("-cat", "/file").Stdout; got != "kept\n" {
 		t.Errorf("the local cluster's file reads %q", got)
+	}
+}
+
+func TestAHostThatJoinsAgainKeepsItsName(t *testing.T) {
+	t.Parallel()
+	network := harness.NewNetwork(t)
+	_, join := found(network)
+	host := network.AddHost()
+	second := host.IP[:strings.LastIndex(host.IP, ".")] + ".200"
+	host.MustFinish(host.Shell("ip address add " + second + "/32 dev lo && " + join + " --host " + second + " && gofs stop"))
+	if said := host.MustFinish(host.Shell(join)).Stdout; !strings.Contains(said, "This host, "+second) {
+		t.Errorf("it says %s", said)
 	}
 }
 
@@ -124,5 +159,6 @@ func TestRestoreOnANewHost(t *testing.T) {
 	if got := lost.Must("-cat", "/file").Stdout; got != "kept\n" {
 		t.Errorf("read %q", got)
 	}
+	checkHosts(t, fresh, 3)
 	mustFailLine(t, network.AddHost(), "echo "+token+" | gofs login --fs "+fresh.IP, "revoked")
 }

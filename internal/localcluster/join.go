@@ -26,6 +26,8 @@ type Role struct {
 	config.Host
 	Namenode, Datanode bool
 	Settings           config.Config
+	// Guessed says that the user has not named the host.
+	Guessed bool
 }
 
 // Init makes this host the first of a cluster that others can join. A local
@@ -47,6 +49,9 @@ func (c *Cluster) Init(ctx context.Context, role Role) error {
 			return err
 		}
 		if err := c.stop(ctx, alive); err != nil {
+			return err
+		}
+		if err := role.check(ctx, nil); err != nil {
 			return err
 		}
 		if fresh {
@@ -74,7 +79,7 @@ func (c *Cluster) Init(ctx context.Context, role Role) error {
 }
 
 // Join makes this host part of the cluster of an invitation. A host that has been
-// part of it before keeps its blocks.
+// part of it before keeps its blocks, and its name while that leads to it.
 func (c *Cluster) Join(ctx context.Context, invitation *auth.Credential, role Role) error {
 	return c.withStartLock(ctx, func(layout *config.Layout, alive holders) error {
 		switch {
@@ -86,6 +91,12 @@ func (c *Cluster) Join(ctx context.Context, invitation *auth.Credential, role Ro
 			return errors.New("this host is already part of a cluster; to join anew, run `gofs stop` first")
 		case len(role.DataDirs) == 0:
 			role.DataDirs = layout.Host.DataDirs
+		}
+		if role.Guessed && layout.Host != nil && leadsHere(ctx, layout.Host.Names[0], role.port()) == nil {
+			role.Names = layout.Host.Names
+		}
+		if err := role.check(ctx, invitation.Namenodes); err != nil {
+			return err
 		}
 		former := nodesOf(layout)[:len(layout.Namenodes)]
 		layout.Namenodes = nil
