@@ -135,15 +135,6 @@ func (c *change) voidTokens() {
 	})
 }
 
-// unenrollNamenodes is for a restore, which founds a new group. A host that still
-// counted its old namenode would never be left with no node, and so never be locked out.
-func (c *change) unenrollNamenodes() {
-	for _, host := range slices.Collect(c.Grants()) {
-		host.Nodes = slices.DeleteFunc(host.Nodes, func(node string) bool { return c.Datanode(node) == nil })
-		c.saveGrant(host)
-	}
-}
-
 // enroll locks out a host that is left with no node.
 func (c *change) enroll(op *metapb.Enroll) {
 	for _, host := range slices.Collect(c.Grants()) {

@@ -68,16 +68,3 @@ func TestAHostIsLockedOutWithItsLastNode(t *testing.T) {
 	m.refuses(fserr.Permission, grant(gofspb.Claims_HOST, 3, 60, 0)) // as its last heartbeat would
 	m.expectAccess(nil, []uint64{2, 3}, 1)
 }
-
-func TestARestoreForgetsOnlyTheNamenodesOfAHost(t *testing.T) {
-	m, store := inMemory(t)
-	m.must(&metapb.Command{Op: &metapb.Command_RegisterDatanode{RegisterDatanode: &metapb.Datanode{Node: &gofspb.Datanode{Id: "datanode"}}}})
-	m.must(grant(gofspb.Claims_HOST, 2, 10, 0))
-	m.must(enroll("namenode", 2))
-	m.must(enroll("datanode", 2))
-
-	namespace.Revive(store, 7, 20)
-	m.expectAccess([]uint64{2}, nil, 0)
-	m.must(enroll("datanode", 0))
-	m.expectAccess(nil, []uint64{2}, 1)
-}

@@ -60,7 +60,6 @@ func Format(store kv.Writer, origin Origin) {
 func Revive(store kv.Writer, incarnation, timeMs int64) {
 	c := &change{store: store, writer: store, now: timeMs}
 	c.voidTokens()
-	c.unenrollNamenodes()
 	if incarnation == c.Superblock().FirstBlock>>blockCounterBits {
 		incarnation = (incarnation + 1) % Incarnations
 	}
