@@ -96,6 +96,25 @@ func (s *Server) enroll(ctx context.Context, hostID uint64, node, addr string) e
 	return s.moveNode(ctx, node, hostID)
 }
 
+// enrollSelf also drops the namenode that this one was before a restore, which
+// would keep the host from ever losing its last node.
+func (s *Server) enrollSelf(ctx context.Context) error {
+	host := s.options.Keys.Host()
+	if err := s.enroll(ctx, host, s.store.ID(), s.Addr()); err != nil {
+		return err
+	}
+	var former []string
+	err := s.records.Peek(func(view *namespace.View) {
+		former = slices.DeleteFunc(view.Grant(host).GetNodes(), func(node string) bool { return node == s.store.ID() || view.Datanode(node) != nil })
+	})
+	for _, node := range former {
+		if err == nil && !s.isMember(node) {
+			err = s.dismiss(ctx, node)
+		}
+	}
+	return err
+}
+
 // moveNode takes a node from any other host. With the ID 0, no host runs it any more.
 func (s *Server) moveNode(ctx context.Context, node string, hostID uint64) error {
 	return s.changeAccess(ctx, &metapb.Command{Op: &metapb.Command_Enroll{Enroll: &metapb.Enroll{Node: node, Host: hostID}}})

@@ -107,7 +107,7 @@ func (s *Server) beginReign(ctx context.Context) (*reign, error) {
 	}
 	super := result.Superblock
 	s.adoptPolicy()
-	if err := s.enroll(ctx, s.options.Keys.Host(), s.store.ID(), s.Addr()); err != nil {
+	if err := s.enrollSelf(ctx); err != nil {
 		return nil, err
 	}
 	if err := s.records.Peek(s.registry.Expect); err != nil {

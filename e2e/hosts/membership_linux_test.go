@@ -141,6 +141,16 @@ func TestAHostThatJoinsAgainKeepsItsName(t *testing.T) {
 	}
 }
 
+func TestARecoveredNamenodeIsStillItsHostsLastNode(t *testing.T) {
+	t.Parallel()
+	network := harness.NewNetwork(t)
+	first, _ := found(network)
+	first.MustFinish(first.Shell("gofs stop; gofs admin recover; gofs start"))
+	second := addHost(network, harness.JoinCommand(first.Must("invite"))+" --namenode")
+	second.Must("admin", "remove-namenode", first.IP+":8020")
+	checkHosts(t, second, 1)
+}
+
 // This follows docs/operations.md, for the loss of every namenode.
 func TestRestoreOnANewHost(t *testing.T) {
 	t.Parallel()
