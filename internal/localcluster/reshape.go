@@ -100,15 +100,10 @@ func (c *Cluster) Refound(ctx context.Context, build func(dir string, present []
 	if _, err := c.home.ReadLayout(); errors.Is(err, config.ErrNoLocalCluster) {
 		return fmt.Errorf("there is no local cluster in %s; for another cluster, name a namenode's directory with --dir", c.home)
 	}
-	lock, err := c.lockForStart(ctx)
-	if err != nil {
-		return err
-	}
-	defer release(lock)
-	layout, alive, err := c.survey()
-	if err != nil {
-		return err
-	}
+	return c.withStartLock(ctx, func(layout *config.Layout, alive holders) error { return c.refound(ctx, layout, alive, build) })
+}
+
+func (c *Cluster) refound(ctx context.Context, layout *config.Layout, alive holders, build func(dir string, present []string) error) error {
 	if len(alive.addrs(layout, namenodeKind)) > 0 {
 		return errors.New("a namenode is running here; run `gofs stop` first")
 	}

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -28,7 +29,7 @@ func (t *term) superuser() string { return t.fs.User() }
 func (t *term) attribute(request *gofspb.SubmitJobRequest, submitter auth.Peer) {
 	spec, grant := request.Spec, submitter.Grant
 	spec.User, spec.Groups, spec.ByOwner = submitter.User, submitter.Groups, submitter.Rank >= auth.Owner
-	spec.TokenId, spec.TokenIssuedMs, spec.TokenExpiresMs = grant.ID, grant.IssuedMs, grant.ExpiresMs
+	spec.TokenId, spec.TokenIssuedMs, spec.TokenExpiresMs = cmp.Or(grant.ID, grant.Host), grant.IssuedMs, grant.ExpiresMs
 	spec.StartMs, spec.Maps = time.Now().UnixMilli(), int32(len(request.Splits))
 	spec.ShipsFiles = len(request.Program)+len(request.Files) > 0
 	spec.OwnCode = !spec.Elsewhere && (spec.ShipsFiles || !slices.Contains(t.Builtins, spec.Name))

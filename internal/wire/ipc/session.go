@@ -28,6 +28,9 @@ const (
 	// A client's calls in flight weigh at most its budget, and further calls wait
 	// unread. Each weighs at least this much, which bounds their number to 4096.
 	minCallWeight = listen.Budget / 4096
+	// A user's calls weigh this many times as much, since a request grows when it is
+	// decoded, and a small one can have a large reply.
+	userWeight = 16
 	// budgetTimeout ends that wait, since the calls in flight may be waiting for later ones.
 	budgetTimeout = 30 * time.Second
 )
@@ -123,9 +126,9 @@ func (s *session) answerCalls(ctx context.Context, caller auth.Peer) error {
 	defer hangUp()
 
 	host, budget, idle := s.visit.From(), s.visit.Budget(), config.RPCIdleTimeout.Get(s.server.port.Settings)
-	limit := maxUserFrame
+	limit, scale := maxUserFrame, int64(userWeight)
 	if caller.Rank >= auth.Owner {
-		limit = maxFrame
+		limit, scale = maxFrame, 1
 	}
 	for {
 		s.await(caller, frameLengthSize, idle)
@@ -133,7 +136,7 @@ func (s *session) answerCalls(ctx context.Context, caller auth.Peer) error {
 		if err != nil {
 			return err
 		}
-		weight := int64(max(size, minCallWeight))
+		weight := scale * int64(max(size, minCallWeight))
 		if err := spend(ctx, budget, weight); err != nil {
 			return err
 		}
