@@ -66,7 +66,7 @@ func TestAnIdleClientIsDroppedAndComesBack(t *testing.T) {
 }
 
 func TestAClientsConnectionsShareOneBudgetOfCalls(t *testing.T) {
-	const budget, connections = 4096, 3
+	const budget, connections = 256, 3
 	var held atomic.Int32
 	release := make(chan struct{})
 	_, addr := limited(t, nil, func(call *ipc.Call, _ string) (string, error) {
