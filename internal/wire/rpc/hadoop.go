@@ -19,7 +19,9 @@ func method[Request, Reply any](protocol ipc.Protocol, name string) ipc.Method[R
 // change declares a method whose every call goes into the audit log. The steps of
 // a write do not: the call that gives the file its name, or opens it, stands for them.
 func change[Request, Reply any](protocol ipc.Protocol, name string) ipc.Method[Request, Reply] {
-	return ipc.Method[Request, Reply]{Protocol: protocol, Name: name, Change: true}
+	audited := method[Request, Reply](protocol, name)
+	audited.Change = true
+	return audited
 }
 
 var (
